@@ -1,0 +1,148 @@
+"""The stored format of a results folder. The harness writes these records and the analysis reads them."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+FORMAT = 1
+
+Value = bool | int | float | str
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Metric(Record):
+    """One value over a trial's timed window. A value that is unknown is None, with the reason."""
+
+    role: str  # client, security, server, or testbed for the three together
+    metric: str
+    value: float | None
+    unit: str
+    missing_reason: str | None = None
+
+
+class Series(Record):
+    """A metric over time: `values[i]` covers the interval that ends `times[i]` seconds into the window."""
+
+    role: str
+    metric: str
+    unit: str
+    times: list[float]
+    values: list[float]
+
+
+class Check(Record):
+    """One step of a proof."""
+
+    name: str
+    passed: bool
+    detail: str = ""
+
+
+class Proof(Record):
+    kind: str
+    status: Literal["proven", "unproven", "failed"]
+    checks: list[Check] = []
+
+
+class Link(Record):
+    offloads: bool = True
+    mtu: int = 1500
+    wire: bool = False  # the security node is a layer-2 wire instead of a router
+
+
+class RuleCounts(Record):
+    loaded: int
+    skipped: int
+    applicable: int | None  # loaded rules whose header fits the workload's flows
+    digest: str  # equal for two defences exactly when they enforce the same rules
+
+
+class Trial(Record):
+    """One line of trials.jsonl.
+
+    A cell is one configuration, workload and set of parameters; its trials are repeats of each other. A trial
+    is paired with the trial of its `baseline` cell that has the same `trial` number and, when the two share a
+    platform, the same `boot`.
+    """
+
+    cell: str
+    config: str  # b1 to b8 where the configuration has such a name, else platform/defence
+    platform: str
+    defence: str  # a chain is written first+second; a control is "control"
+    workload: str
+    params: dict[str, Value]  # the NAME.PARAM choices of this run that bear on this cell
+    kind: Literal["baseline", "control", "defence"]
+    baseline: str | None  # for the `none` of a sandbox platform, this is the cell of container/none
+    control: str | None = None  # the cell with this defence's link settings and no defence
+    hook: str | None = None  # the defence that has this one's hook and inspects nothing
+    trial: int  # the block, from 1
+    boot: str
+    accelerator: Literal["kvm", "tcg"] | None  # tcg is emulation
+    link: Link
+    started: str  # ISO 8601, UTC
+    seconds: float  # length of the timed window
+    valid: bool
+    reason: str | None  # why the trial is invalid
+    proof: Proof
+    rules: RuleCounts | None = None
+    encrypted: bool = False
+    headline: str  # the metric that stands for the workload
+    higher_is_better: bool
+    saturated: str | None = None  # a role, or "host" when the roles together filled the host's CPUs
+    notes: list[str] = []  # what a reader has to know about the value
+    metrics: list[Metric]
+    series: list[Series] = []
+    raw: str  # folder of the tools' own output, relative to the results folder
+
+
+class Host(Record):
+    id: str  # a hash that tells hosts apart without naming them
+    cpu: str
+    cores: int
+    memory: int  # bytes
+    kernel: str
+    noise: dict[str, str] = {}  # governor, turbo, smt, load, steal
+
+
+class KitInfo(Record):
+    source: str
+    hash: str
+    revision: str | None
+    versions: dict[str, str]
+
+
+class Skipped(Record):
+    """A part of a suite that this host cannot run."""
+
+    config: str
+    workload: str | None
+    reason: str
+
+
+class Run(Record):
+    """run.json."""
+
+    format: int
+    tollgate: str
+    id: str  # shared by the shards of one plan
+    shard: str | None = None  # I/N
+    command: list[str]
+    started: str
+    seed: int
+    profile: str
+    suite: str | None = None
+    trials: int
+    duration: float
+    warmup: float
+    parameters: dict[str, list[Value]]  # every NAME.PARAM in use, defaults included; several values: a sweep
+    request: dict[str, JsonValue]  # what --resume and --from plan from
+    inputs: dict[str, str]  # SHA-256 of each file under inputs/
+    kit: KitInfo
+    host: Host
+    accelerator: Literal["kvm", "tcg"] | None
+    links: dict[str, Link]  # by configuration
+    skipped: list[Skipped] = []
+    precision: str | None = None  # how --precision ended

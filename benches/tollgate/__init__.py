@@ -1,0 +1,1 @@
+"""The harness: it boots a testbed, runs trials in it and stores their results."""
