@@ -1,0 +1,239 @@
+"""The shape of the catalogue's entries, once Nix has called their functions."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self, get_args
+
+import jmespath
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+Role = Literal["client", "security", "server"]
+ROLES: tuple[Role, ...] = get_args(Role)
+Value = bool | int | float | str
+
+
+def _word(value: object) -> object:
+    return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
+
+
+def _regex(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return pattern
+
+
+def _query(expression: str) -> str:
+    jmespath.compile(expression)
+    return expression
+
+
+Word = Annotated[str, BeforeValidator(_word)]
+Command = Annotated[list[Word], Field(min_length=1)]
+Regex = Annotated[str, AfterValidator(_regex)]
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+
+
+class Definition(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, defer_build=True)
+
+
+class File(Definition):
+    """A Nix path."""
+
+    file: Path
+
+
+class Param(Definition):
+    description: str = ""
+    default: Value | File | None
+    type: Literal["bool", "int", "float", "string", "file", "path"] | None = None
+    min: float | None = None
+    max: float | None = None
+    choices: list[Value] | None = None
+    paper: Value | None = None  # the default under the paper profile
+
+
+class Packages(Definition):
+    nix: list[str] = []
+    debian: list[str] = []
+
+
+class Build(Definition):
+    """Copies `sources` side by side into an empty folder and runs `script` there, which fills $out."""
+
+    sources: list[File]
+    script: str
+    packages: Packages = Packages()
+    kernel: bool = False  # sets $KDIR, and builds once for each guest kernel
+
+
+class Reader(Definition):
+    """Finds one number in a tool's output."""
+
+    json_: Annotated[str, AfterValidator(_query)] | None = Field(None, alias="json")
+    regex: Regex | None = None
+    csv: str | None = None
+    count: Regex | None = None
+    run: Literal["count", "seconds"] | None = None
+    scale: float = 1
+    per: float = Field(1, gt=0)
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if sum(way is not None for way in (self.json_, self.regex, self.csv, self.count, self.run)) != 1:
+            raise ValueError("give exactly one of json, regex, csv, count and run")
+        return self
+
+
+class MetricReader(Reader):
+    unit: str
+    optional: bool = False  # a trial stays valid without it
+
+
+class CounterSource(Definition):
+    file: str | None = None
+    socket: str | None = None
+    send: list[str] = []
+    command: Command | None = None
+    read: dict[Name, Reader]
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(source is not None for source in (self.file, self.socket, self.command)) != 1:
+            raise ValueError("give exactly one of file, socket and command")
+        return self
+
+
+class Lag(Definition):
+    """Counters that are published late are current once the counter `until` reaches the counter `reaches`."""
+
+    until: str
+    reaches: str
+
+
+class Ready(Definition):
+    log: Regex | None = None
+    port: int | None = None
+    timeout: float = Field(120, gt=0)
+
+
+class LinkNeeds(Definition):
+    offloads: bool | None = None
+    mtu: int | None = None
+    wire: bool | None = None
+
+
+class Entry(Definition):
+    origin: Path
+    description: str = ""
+    variant_of: str | None = Field(None, alias="variantOf")
+
+
+class Runnable(Entry):
+    params: dict[Name, Param] = {}
+    packages: Packages = Packages()
+    build: Build | None = None
+    heavy: bool = False  # enters the kit only when a run asks for it
+    needs: list[str] = []  # features of the kernel or host; see features.py
+    files: dict[Annotated[str, Field(pattern=r"^[^/]+$")], str | File] = {}
+
+
+class Defence(Runnable):
+    roles: list[Role] = Field(["security"], min_length=1)
+    link: LinkNeeds = LinkNeeds()
+    enforces: str | None = None  # "all" of the run's rules, or those that this engine of the sniffer can
+    setup: list[Command] = []
+    start: Command | None = None
+    ready: Ready = Ready()
+    queues: int | None = Field(None, ge=1, le=64)  # forwarded packets go to this many netfilter queues
+    stop: list[Command] = []
+    wrap: list[Word] = []  # put before the server's command, or that of a local workload
+    counters: list[CounterSource] = []
+    lag: Lag | None = None
+    hook: str | None = None
+    proof: str = "unproven"
+
+
+class Flow(Definition):
+    protocol: Literal["tcp", "udp"] = "tcp"
+    port: int
+
+
+class Workload(Runnable):
+    local: bool = False  # the client runs in the server role, and nothing crosses the links
+    prepare: list[Command] = []  # in the server role, before the server starts
+    server: Command | None = None
+    port: int | None = Field(None, ge=1, le=65535)  # the server is ready once it listens here
+    flows: list[Flow] = []  # besides TCP to `port`
+    load: list[Command] = []  # in the client role, once the server is ready
+    client: Command
+    failure: Reader | None = None  # finds the tool's own report of an error
+    encrypted: bool = False
+    headline: str
+    better: Literal["higher", "lower"] = "higher"
+    metrics: dict[Name, MetricReader]
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.headline not in self.metrics:
+            raise ValueError(f"headline '{self.headline}' is not among the metrics")
+        if not self.local and "bytes" not in self.metrics:
+            raise ValueError("metrics.bytes is missing; the proof needs the bytes that the client moved")
+        if self.server and self.port is None:
+            raise ValueError("port is missing; it tells when the server is ready")
+        return self
+
+
+class Platform(Entry):
+    driver: str
+    machine: str | None = None  # the kit's set of VM runners
+    needs: list[str] = []
+    baseline: str | None = None  # the platform that this one's own cost is a ratio to
+
+
+class Experiment(Definition):
+    configs: list[str]
+    workloads: list[str]
+    set: dict[str, list[Value]] = {}
+
+
+class Suite(Entry):
+    experiments: list[Experiment]
+
+
+class Settings(Definition):
+    description: str
+    params: dict[str, Param]
+
+
+class LinkEnd(Definition):
+    interface: str
+    address: str
+    mac: str
+
+
+Links = dict[Role, dict[Role, LinkEnd]]
+
+
+class Topology(Definition):
+    subnets: dict[Role, str]
+    links: Links
+    prefix: int
+    variables: dict[str, str]
+
+
+class Base(Definition):
+    packages: Packages
+
+
+class Definitions(Definition):
+    base: Base
+    configurations: dict[str, str]
+    topology: Topology
+    settings: dict[str, Settings]
+    platforms: dict[Name, Platform]
+    defences: dict[Name, Defence]
+    workloads: dict[Name, Workload]
+    suites: dict[Name, Suite]

@@ -1,0 +1,36 @@
+"""Errors whose message is written for the user."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class TollgateError(Exception):
+    """The run cannot go on."""
+
+    status = 1
+
+
+class UsageError(TollgateError):
+    """The command line or one of the user's files is wrong."""
+
+    status = 2
+
+
+class TrialError(TollgateError):
+    """This trial measures nothing, but the next one may."""
+
+
+class NodeError(TrialError):
+    """A role no longer answers, so the testbed has to be booted again."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> UsageError:
+    names = sorted(known)
+    nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.4)
+    hint = f"Did you mean {nearest[0]}?" if nearest else f"Known: {', '.join(names) or 'none'}."
+    return UsageError(f"unknown {what} '{name}'. {hint}")
+
+
+def tail(log: str, lines: int = 12) -> str:
+    """The end of a log, indented to stand under a message."""
+    return "".join(f"\n    {line[:300]}" for line in log.strip().splitlines()[-lines:])

@@ -1,0 +1,5 @@
+{
+  description = "Three QEMU guests with virtio";
+  driver = "vm";
+  machine = "vm";
+}

@@ -1,0 +1,4 @@
+{
+  description = "No defence: plain routing, the baseline of every cost";
+  proof = "passes";
+}

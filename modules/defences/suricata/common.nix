@@ -1,0 +1,48 @@
+# What Suricata's modes share.
+{
+  packages = {
+    nix = ["suricata"];
+    debian = ["suricata/trixie-backports"];
+  };
+  params = {
+    rules = {
+      type = "file";
+      default = null;
+      description = "Rules for this defence alone, in place of the run's.";
+    };
+    config = {
+      type = "file";
+      default = null;
+      description = "Your own suricata.yaml, in place of the tuned one.";
+    };
+  };
+  enforces = "all";
+  files = {variables, ...}: {
+    "tuned.yaml" = "%YAML 1.1\n---\n" + builtins.toJSON (import ./tuned.nix variables);
+    "empty" = "";
+  };
+  ready.log = "Engine started";
+
+  counters = {dir, ...}: [
+    {
+      file = "${dir}/fast.log";
+      read.dropped.count = "\\[Drop\\]";
+      read.alerts.count = "\\[\\*\\*\\] \\[";
+    }
+    {
+      socket = "${dir}/command.socket";
+      send = [''{"version": "0.2"}'' ''{"command": "dump-counters"}''];
+      read = {
+        bytes.json = "message.decoder.bytes";
+        packets.json = "message.decoder.pkts";
+        invalid_checksums.json = "message.tcp.invalid_checksum";
+        # The workers publish their counters every three seconds, but write fast.log at once.
+        synced.json = "message.detect.alert";
+      };
+    }
+  ];
+  lag = {
+    until = "synced";
+    reaches = "alerts";
+  };
+}
