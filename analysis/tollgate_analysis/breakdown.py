@@ -1,0 +1,112 @@
+"""Where a cost comes from: link settings, hook and matching; and the links of a chain."""
+
+from tollgate_analysis import costs, formats, intervals
+from tollgate_analysis.cells import Cell, blocks, headlines
+from tollgate_analysis.study import Source, Study
+from tollgate_analysis.table import Row, Table, about, spread
+from tollgate_analysis.tidy import Field
+
+_ADDITIVITY = {
+    costs.WORSE: "more than the sum",
+    costs.BETTER: "less than the sum",
+    costs.SAME: "the costs add up",
+}
+
+
+def split(study: Study) -> Table:
+    return Table(
+        "split",
+        "Link settings, hook and matching",
+        "Each step is a ratio to the step before it, so the steps multiply to the total. Link settings: the "
+        "control over the baseline. Hook: the hook that inspects nothing. Matching: the defence over "
+        "its hook.",
+        [row for source in study.sources for cell in source.cells if (row := _split(source, cell))],
+    )
+
+
+def _split(source: Source, cell: Cell) -> Row | None:
+    if not (cell.ratio and cell.baseline):
+        return None
+    hook = source.sibling(cell, f"{cell.first.platform}/{cell.first.hook}") if cell.first.hook else None
+    # With other link settings, the hook's cell would count their cost as the hook's or as matching.
+    if hook and (hook is cell or hook.first.link != cell.first.link):
+        hook = None
+    if not (hook or cell.control):
+        return None
+    plain = cell.control or cell.baseline
+    steps = {
+        "link": (cell.control, cell.baseline),
+        "hook": (hook, plain),
+        "matching": (cell, hook),
+        "hook_and_matching": (None if hook else cell, plain),
+        "total": (cell, cell.baseline),
+    }
+    data: dict[str, Field] = {}
+    shown = {}
+    for step, (upper, lower) in steps.items():
+        ratio = intervals.ratio(headlines(upper, lower)) if upper and lower else None
+        data |= spread(step, ratio)
+        shown["Link settings" if step == "link" else step.replace("_", " ").capitalize()] = formats.times(
+            ratio
+        )
+    return about(cell, data, shown)
+
+
+def chains(study: Study) -> Table:
+    return Table(
+        "chains",
+        "Do a chain's costs add up?",
+        "Costs add as time per unit of work. The prediction is the ratio that the chain would have if each "
+        "of its defences added the time that it adds alone, in the same block.",
+        [
+            _chain(source, cell)
+            for source in study.sources
+            for cell in source.cells
+            if "+" in cell.first.defence and cell.ratio
+        ],
+    )
+
+
+def _chain(source: Source, cell: Cell) -> Row:
+    names = cell.first.defence.split("+")
+    parts = {name: source.sibling(cell, f"{cell.first.platform}/{name}") for name in names}
+    present = [part for name in names if (part := parts[name]) and part.ratio]
+    pairs = _predictions(cell, present) if len(present) == len(names) else []
+    predicted = intervals.geometric([prediction for _, prediction in pairs])
+    excess = intervals.ratio(pairs)
+    if absent := [name for name, part in parts.items() if part not in present]:
+        verdict = f"cannot tell: {', '.join(absent)} was not measured alone"
+    elif excess:
+        judged = costs.judge(excess, cell.first.higher_is_better)
+        verdict = _ADDITIVITY.get(judged, judged)
+    else:
+        verdict = costs.NOISY
+    return about(
+        cell,
+        spread("ratio", cell.ratio)
+        | spread("predicted", predicted)
+        | spread("excess", excess)
+        | {"verdict": verdict},
+        {
+            "Measured": formats.times(cell.ratio),
+            "Predicted": formats.times(predicted),
+            "Measured over predicted": formats.times(excess),
+            "Verdict": verdict,
+        },
+    )
+
+
+def _predictions(cell: Cell, parts: list[Cell]) -> list[tuple[float, float]]:
+    """The chain's measured and predicted ratio in each block."""
+    assert cell.baseline
+    power = -1 if cell.first.higher_is_better else 1  # turns a headline into time, and back
+    pairs = []
+    for block in blocks([cell, cell.baseline, *parts]):
+        if not all(sample.headline for sample in block):
+            return []
+        chain, base, *alone = ((sample.headline or 0) ** power for sample in block)
+        summed = base + sum(time - base for time in alone)
+        if summed <= 0:
+            return []
+        pairs.append(((chain / base) ** power, (summed / base) ** power))
+    return pairs

@@ -1,0 +1,69 @@
+"""What a reader has to know before quoting a figure, as sentences."""
+
+from collections import Counter, defaultdict
+
+from tollgate_analysis import formats
+from tollgate_analysis.cells import Cell
+from tollgate_analysis.conditions import differences
+from tollgate_analysis.costs import Cost
+from tollgate_analysis.study import Study
+
+
+def where(cell: Cell) -> str:
+    return ", ".join(
+        filter(None, [cell.label, cell.first.workload, formats.settings(cell.swept), cell.source])
+    )
+
+
+def of_cells(found: list[Cost]) -> list[str]:
+    """Each note once, with the configurations that it is about."""
+    notes: dict[str, dict[str, None]] = defaultdict(dict)
+    for cost in found:
+        if cost.other_rules:
+            notes[cost.rules_differ][cost.cell.name] = None
+        for note in cost.notes:
+            notes[f"{cost.cell.first.workload}: {note}"][cost.cell.name] = None
+    return [f"{', '.join(names)}: {note}" for note, names in notes.items()]
+
+
+def of_trials(study: Study) -> list[str]:
+    return [
+        f"{where(cell)}: {n} of {formats.count(len(cell.samples), 'trial')} invalid and left out: {fault}"
+        for cell in study.cells
+        for fault, n in Counter(sample.fault for sample in cell.samples if sample.fault).items()
+    ]
+
+
+def of_runs(study: Study) -> list[str]:
+    lines = [] if study.cells else ["The run ended before its first trial did."]
+    if any(cell.emulated for cell in study.cells):
+        lines.append("Emulated: VMs ran without KVM. Their figures say nothing about real VMs or containers.")
+    first = study.sources[0]
+    for source in study.sources[1:]:
+        causes = {
+            found.what: None for member in first.folders for found in differences(member, source.folders[0])
+        }
+        lines.append(f"Not pooled: {source.name} differs from {first.name} in {', '.join(causes)}.")
+    lines += [
+        f"{source.name or 'This report'} pools {len(source.folders)} folders "
+        "with the same host, kit, rules and settings."
+        for source in study.sources
+        if len(source.folders) > 1
+    ]
+    shards: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for folder in study.folders:
+        if folder.torn:
+            lines.append(
+                f"Run {folder.run.id}: the last line of trials.jsonl was cut short; that trial is lost."
+            )
+        if folder.run.precision:
+            lines.append(f"Precision: {folder.run.precision}")
+        if folder.run.shard:
+            index, _, total = folder.run.shard.partition("/")
+            shards[folder.run.id, total].add(index)
+    lines += [
+        f"Run {run}: only {len(present)} of its {total} shards {'is' if len(present) == 1 else 'are'} here."
+        for (run, total), present in shards.items()
+        if str(len(present)) != total
+    ]
+    return lines

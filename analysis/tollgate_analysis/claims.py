@@ -1,0 +1,214 @@
+"""Sets the figures of the papers in papers/ beside ours."""
+
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+from statistics import fmean
+
+from pydantic import BaseModel, ConfigDict
+
+from tollgate_analysis import formats, intervals
+from tollgate_analysis.cells import Cell, blocks
+from tollgate_analysis.intervals import Estimate
+from tollgate_analysis.quantities import QUANTITIES
+from tollgate_analysis.records import Value
+from tollgate_analysis.study import Source, Study
+from tollgate_analysis.table import Row, Table, spread
+
+AGREES, DIFFERS, UNTESTABLE = "agrees", "differs", "not testable on this host"
+
+NEAR = 1.25  # a paper's ratio within this factor of 1 reads as "about the same"
+FAR = 2.0  # how far other hardware may move a larger effect
+
+
+class Claim(BaseModel):
+    """A quantity, averaged over `configs` and `workloads`, and divided by the same over any `against`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    says: str
+    section: str
+    configs: list[str]  # platform/defence
+    against: list[str] = []
+    workloads: list[str]
+    params: dict[str, Value] = {}
+    quantity: str = "headline"
+    paper: tuple[float, float] | str  # its values for `configs` and `against`, or its words
+    agrees: tuple[float, float] | None = None
+    needs: str | None = None  # what it takes to run `configs`, where Tollgate does not ship that
+
+    @property
+    def band(self) -> tuple[float, float] | None:
+        """The results that agree with the paper."""
+        if self.agrees or isinstance(self.paper, str):
+            return self.agrees
+        ratio = self.paper[0] / self.paper[1]
+        if 1 / NEAR < ratio < NEAR:
+            return ratio / NEAR, ratio * NEAR
+        return (max(ratio / FAR, 1), ratio * FAR) if ratio > 1 else (ratio / FAR, min(ratio * FAR, 1))
+
+
+class Paper(BaseModel):
+    title: str
+    claim: list[Claim]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: str
+    reason: str = ""
+    ours: Estimate | None = None
+    point: str = ""
+
+
+def papers() -> dict[str, Paper]:
+    """By the name of the suite that repeats each."""
+    entries = sorted((files(__package__) / "papers").iterdir(), key=lambda entry: entry.name)
+    return {
+        entry.name.removesuffix(".toml"): Paper.model_validate(
+            tomllib.loads(entry.read_text(encoding="utf-8"))
+        )
+        for entry in entries
+    }
+
+
+def table(study: Study) -> Table:
+    known = papers()
+    rows: list[Row] = []
+    titles: dict[str, None] = {}
+    for source in study.sources:
+        suites = {folder.run.suite for folder in source.folders}
+        for suite in sorted({suite if suite and suite in known else "hypershield" for suite in suites}):
+            paper = known[suite]
+            titles[f"“{paper.title}”"] = None
+            rows += [
+                _row(source, paper, claim, outcome)
+                for claim in paper.claim
+                for outcome in _test(source, claim)
+            ]
+    note = (
+        f"From {' and '.join(titles)}. A claim agrees if our whole interval lies in the stated range, "
+        "and differs if all of it lies outside. Emulated trials test no claim."
+    )
+    return Table("claims", "The paper's claims", note, sorted(rows, key=lambda row: row.data["ours"] is None))
+
+
+def _row(source: Source, paper: Paper, claim: Claim, outcome: Outcome) -> Row:
+    ratio = None if isinstance(claim.paper, str) else claim.paper[0] / claim.paper[1]
+    low, high = claim.band or (None, None)
+    unit = QUANTITIES[claim.quantity].unit
+    says = f"{claim.says} ({outcome.point})" if outcome.point else claim.says
+    return Row(
+        {
+            "set": source.name,
+            "paper": paper.title,
+            "section": claim.section,
+            "claim": says,
+            "paper_ratio": ratio,
+            **spread("ours", outcome.ours),
+            "agrees_from": low,
+            "agrees_to": high if high != float("inf") else None,
+            "verdict": outcome.verdict,
+            "reason": outcome.reason,
+        },
+        {
+            "Set": source.name,
+            "Claim": says,
+            "Section": claim.section,
+            "Paper": str(claim.paper) if ratio is None else formats.number(ratio) + formats.TIMES,
+            "Ours": formats.times(outcome.ours) if claim.against else formats.amount(outcome.ours, unit),
+            "Agrees if": _range(claim.band),
+            "Verdict": outcome.verdict,
+            "Remark": outcome.reason,
+        },
+    )
+
+
+def _range(band: tuple[float, float] | None) -> str:
+    if band is None:
+        return ""
+    low, high = map(formats.number, band) if band[1] != float("inf") else (formats.number(band[0]), "")
+    return f"over {low}" if not high else f"under {high}" if band[0] == 0 else f"{low}{formats.DASH}{high}"
+
+
+def _test(source: Source, claim: Claim) -> Iterator[Outcome]:
+    """One outcome, or one for each point of a sweep that the claim leaves open."""
+    setups = claim.configs + claim.against
+    found = {
+        (setup, workload): [cell for cell in source.find(setup, workload) if _has(source, cell, claim.params)]
+        for setup in setups
+        for workload in claim.workloads
+    }
+    workloads = [workload for workload in claim.workloads if all(found[setup, workload] for setup in setups)]
+    if any(cell.emulated for cells in found.values() for cell in cells):
+        yield Outcome(UNTESTABLE, "the VMs were emulated")
+    elif not workloads:
+        yield Outcome(UNTESTABLE, _why_absent(source, claim))
+    else:
+        grid = [found[setup, workload] for setup in setups for workload in workloads]
+        for point in max(grid, key=len):
+            cells = [[cell for cell in offers if cell.fits(point.swept)] for offers in grid]
+            if all(len(offers) == 1 for offers in cells):
+                outcome = _judge(claim, [offers[0] for offers in cells], workloads)
+            else:
+                outcome = Outcome(UNTESTABLE, "the run's sweeps do not line up")
+            rest = {name: value for name, value in point.swept.items() if name not in claim.params}
+            yield Outcome(outcome.verdict, outcome.reason, outcome.ours, formats.settings(rest))
+
+
+def _has(source: Source, cell: Cell, params: dict[str, Value]) -> bool:
+    return all(
+        cell.first.params.get(name, source.parameters.get(name, [None])[0]) == value
+        for name, value in params.items()
+    )
+
+
+def _why_absent(source: Source, claim: Claim) -> str:
+    setups = claim.configs + claim.against
+    for part in (part for folder in source.folders for part in folder.run.skipped):
+        if (part.config in setups or f"{part.config}/none" in setups) and part.workload in (
+            None,
+            *claim.workloads,
+        ):
+            return f"{part.config}: {part.reason}"
+    present = {cell.setup for cell in source.cells}
+    if absent := [setup for setup in setups if setup not in present]:
+        return f"needs {claim.needs}" if claim.needs else f"this run lacks {', '.join(absent)}"
+    wanted = " or ".join(claim.workloads) + (
+        f" with {formats.settings(claim.params)}" if claim.params else ""
+    )
+    return f"this run lacks {wanted}"
+
+
+def _judge(claim: Claim, cells: list[Cell], workloads: list[str]) -> Outcome:
+    quantity, cut = QUANTITIES[claim.quantity], len(claim.configs) * len(workloads)
+    readings = []
+    for block in blocks(cells):
+        values = [value for sample in block if (value := quantity.read(sample)) is not None]
+        if len(values) < len(block):
+            unknown = next(sample for sample in block if quantity.read(sample) is None)
+            return Outcome(UNTESTABLE, quantity.absence(unknown))
+        readings.append(values)
+    if not readings:
+        return Outcome(UNTESTABLE, "no block has a valid trial of each configuration")
+    if claim.against:
+        ours = intervals.ratio([(fmean(values[:cut]), fmean(values[cut:])) for values in readings])
+    else:
+        ours = intervals.bounded([fmean(values) for values in readings])
+    if ours is None:
+        return Outcome(UNTESTABLE, "no ratio: a value is zero")
+    remarks = [f"on {', '.join(workloads)} only"] * (workloads != claim.workloads)
+    remarks += ["unproven"] * any(cell.unproven for cell in cells)
+    verdict, doubt = _verdict(ours, claim.band)
+    return Outcome(verdict, "; ".join(filter(None, [doubt, *remarks])), ours)
+
+
+def _verdict(ours: Estimate, band: tuple[float, float] | None) -> tuple[str, str]:
+    if band is None:
+        return UNTESTABLE, "the paper's text gives no number"
+    if ours.low is None or ours.high is None:
+        return UNTESTABLE, "one trial gives no interval"
+    if band[0] <= ours.low and ours.high <= band[1]:
+        return AGREES, ""
+    return (DIFFERS, "") if ours.high < band[0] or ours.low > band[1] else (UNTESTABLE, "too noisy to tell")

@@ -1,0 +1,30 @@
+"""The share of the efficacy workload's markers that each defence stopped, by evasive shape."""
+
+from tollgate_analysis import formats, intervals
+from tollgate_analysis.cells import EFFICACY, Cell
+from tollgate_analysis.study import Study
+from tollgate_analysis.table import Row, Table, about, spread
+from tollgate_analysis.tidy import Field
+
+
+def table(study: Study) -> Table:
+    cells = [cell for cell in study.cells if cell.efficacy]
+    names = (name for cell in cells for sample in cell.valid for _, name in sample.metrics)
+    metrics = list(dict.fromkeys([EFFICACY, *(name for name in names if name.startswith("stopped_"))]))
+    return Table(
+        "efficacy",
+        "Markers stopped",
+        "The share of harmless markers that did not arrive, for each evasive shape in which they were sent.",
+        [_row(cell, metrics) for cell in cells],
+    )
+
+
+def _row(cell: Cell, metrics: list[str]) -> Row:
+    data: dict[str, Field] = {"valid": len(cell.valid)}
+    shown = {}
+    for metric in metrics:
+        share = intervals.bounded(cell.values("client", metric), most=1)
+        data |= spread(metric, share)
+        title = "All" if metric == EFFICACY else metric.removeprefix("stopped_").replace("_", " ")
+        shown[title] = formats.share(share) or "unknown"
+    return about(cell, data, shown)

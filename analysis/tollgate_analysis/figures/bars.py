@@ -1,0 +1,160 @@
+"""The figure of the costs, and the counterparts of HyperShield's Figures 7 to 36."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import fmean
+
+from tollgate_analysis import intervals
+from tollgate_analysis.cells import Cell
+from tollgate_analysis.costs import Cost
+from tollgate_analysis.figures.shapes import Bar, Bars, Figure, colours, facets, label
+from tollgate_analysis.quantities import QUANTITIES
+from tollgate_analysis.study import Study
+
+MOST_BARS = 56  # what fits the height of a page; past it, a sweep shows its first point alone
+
+_NETWORKING = ("iperf3", "netperf", "nuttcp", "udp-")
+_SOFTIRQ = "In containers, forwarding is charged to whoever sent the packet."
+
+
+@dataclass(frozen=True)
+class _Subject:
+    networking: int | None  # the paper's figure for each of its two groups of workloads
+    others: int | None
+    name: str
+    title: str
+    quantities: dict[str, str]  # with their legend; several are stacked
+    caption: str = "Measured on the security node."
+
+
+def _domains(kind: str) -> dict[str, str]:
+    return {f"{kind}_core": "cores", f"{kind}_rest": "rest of package", f"{kind}_dram": "DRAM"}
+
+
+_MODES = {"cpu_user": "user", "cpu_system": "system", "cpu_softirq": "softirq", "cpu_iowait": "I/O wait"}
+_ALLOTMENT = f"As a share of the security node's CPUs. {_SOFTIRQ}"
+_SUBJECTS = [
+    _Subject(7, None, "throughput", "Throughput", {"throughput": ""}, "Measured by the client."),
+    _Subject(None, 8, "latency", "Mean latency", {"latency": ""}, "Measured by the client."),
+    _Subject(9, 10, "cpu-user", "User CPU", {"cpu_user": ""}, _ALLOTMENT),
+    _Subject(11, 12, "cpu-system", "System CPU", {"cpu_system": ""}, _ALLOTMENT),
+    _Subject(13, 14, "cpu-idle", "Idle CPU", {"cpu_idle": ""}, _ALLOTMENT),
+    _Subject(
+        15, 16, "cpu-modes", "CPU by mode", _MODES | {"cpu_steal": "steal"}, f"The rest is idle. {_SOFTIRQ}"
+    ),
+    _Subject(17, 18, "tlb-shootdowns", "TLB shootdowns", {"tlb_shootdowns": ""}),
+    _Subject(19, 20, "context-switches", "Context switches", {"context_switches": ""}),
+    _Subject(21, 22, "migrations", "CPU migrations", {"migrations": ""}),
+    _Subject(23, 24, "dtlb-misses", "Data TLB misses", {"dtlb_misses": ""}),
+    _Subject(25, 26, "page-faults", "Page faults", {"page_faults": ""}),
+    _Subject(27, 28, "ipc", "Instructions per cycle", {"ipc": ""}),
+    _Subject(29, 30, "cache-misses", "Cache miss rate", {"cache_miss_rate": ""}),
+    _Subject(31, 32, "queues", "Mean queue length", {"queue_rx": "receive", "queue_tx": "transmit"}),
+    _Subject(33, 35, "energy", "Energy", _domains("energy"), "The whole host, over the timed window."),
+    _Subject(34, 36, "power", "Power", _domains("power"), "The whole host."),
+]
+
+
+def cost(study: Study, found: list[Cost]) -> Figure:
+    colour = colours(study.cells)
+    other_rules = {each.cell for each in found if each.other_rules}
+
+    def bar(cell: Cell) -> Bar:
+        assert cell.baseline
+        trial = cell.first
+        group = f"{trial.workload} {trial.headline}" + (
+            "" if trial.higher_is_better else " (lower is better)"
+        )
+        marks = [f"over {cell.baseline.first.platform}"] * (cell.baseline.first.platform != trial.platform)
+        marks += ["other rules"] * (cell in other_rules)
+        return Bar(group, ", ".join([label(cell, cell.swept), *marks]), colour[trial.defence], cell.ratio)
+
+    cells, cut = _fitting([each.cell for each in found if each.cell.ratio])
+    return Figure(
+        "cost",
+        "What each defence costs",
+        f"Ratios to the baseline in the same block, with 95% intervals.{cut}",
+        _panels(cells, "Ratio to no defence", "1", bar, ratios=True),
+        "" if cells else "no valid trial has a baseline to be compared with",
+    )
+
+
+def counterparts(study: Study) -> list[Figure]:
+    colour = colours(study.cells)
+    groups: dict[bool, list[Cell]] = {True: [], False: []}
+    for cell in study.cells:
+        if not cell.efficacy:
+            groups[cell.first.workload.startswith(_NETWORKING)].append(cell)
+    figures = [
+        _counterpart(number, subject, networking, groups[networking], colour)
+        for subject in _SUBJECTS
+        for number, networking in ((subject.networking, True), (subject.others, False))
+        if number
+    ]
+    return sorted(figures, key=lambda figure: figure.name)
+
+
+def _counterpart(
+    number: int, subject: _Subject, networking: bool, cells: list[Cell], colour: dict[str, str]
+) -> Figure:
+    kind = "networking" if networking else "database, storage and other"
+    name, title = f"fig{number:02}-{subject.name}", f"Figure {number}. {subject.title}, {kind} workloads"
+    quantities = [QUANTITIES[key] for key in subject.quantities]
+    stacked = len(quantities) > 1
+
+    def readings(cell: Cell) -> list[list[float | None]]:
+        rows = ([quantity.read(sample) for quantity in quantities] for sample in cell.valid)
+        return [row for row in rows if any(value is not None for value in row)]
+
+    data = {cell: readings(cell) for cell in cells}
+    if not any(data.values()):
+        reasons = Counter(quantities[0].absence(sample) for cell in cells for sample in cell.valid)
+        lack = (
+            reasons.most_common(1)[0][0] if reasons else f"this run has no valid trial of a {kind} workload"
+        )
+        return Figure(name, title, "", [], lack)
+
+    def bar(cell: Cell) -> Bar:
+        rows = [[value or 0 for value in row] for row in data[cell]]
+        totals = [sum(row) for row in rows]
+        # The client's metrics are averaged as in the table of costs; counters may be zero.
+        geometric = intervals.geometric(totals) if quantities[0].role == "client" else None
+        mean = geometric or intervals.bounded(totals, 100 if quantities[0].unit == "%" else float("inf"))
+        parts = tuple(map(fmean, zip(*rows, strict=True))) if stacked else ()
+        return Bar(cell.first.workload, label(cell, cell.swept), colour[cell.first.defence], mean, parts)
+
+    known = {(cell.source, cell.emulated, cell.first.workload) for cell in cells if data[cell]}
+    cells, cut = _fitting(
+        [cell for cell in cells if (cell.source, cell.emulated, cell.first.workload) in known]
+    )
+    legend = tuple(subject.quantities.values()) if stacked else ()
+    unknown = [
+        part for n, part in enumerate(legend) if any(row[n] is None for cell in cells for row in data[cell])
+    ]
+    gaps = f" Unknown for some or all, and left out: {', '.join(unknown)}." if unknown else ""
+    caption = f"{subject.caption} Lines are 95% intervals.{gaps}{cut}"
+    return Figure(name, title, caption, _panels(cells, subject.title, quantities[0].unit, bar, legend))
+
+
+def _panels(
+    cells: list[Cell],
+    quantity: str,
+    unit: str,
+    bar: Callable[[Cell], Bar],
+    parts: tuple[str, ...] = (),
+    ratios: bool = False,
+) -> list[Bars]:
+    return [
+        Bars(title, quantity, unit, [bar(cell) for cell in members], parts, ratios)
+        for title, members in facets(cells).items()
+    ]
+
+
+def _fitting(cells: list[Cell]) -> tuple[list[Cell], str]:
+    first: dict[tuple[str, str, str], Cell] = {}
+    for cell in cells:
+        first.setdefault((cell.source, cell.first.workload, cell.name), cell)
+    if len(cells) <= max(MOST_BARS, len(first)):
+        return cells, ""
+    return list(first.values()), " Of a sweep, only the first point is shown."

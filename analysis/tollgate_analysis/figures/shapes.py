@@ -1,0 +1,79 @@
+"""A figure as plain data."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from tollgate_analysis import formats
+from tollgate_analysis.cells import Cell
+from tollgate_analysis.intervals import Estimate
+from tollgate_analysis.records import Value
+
+# Okabe and Ito's colours, which stay apart under every common kind of colour blindness.
+PALETTE = ["#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#F0E442"]
+GREY = "#8C8C8C"
+
+
+@dataclass(frozen=True)
+class Bar:
+    group: str
+    label: str
+    colour: str
+    estimate: Estimate | None
+    parts: tuple[float, ...] = ()  # stacked, in the order of the panel's `parts`
+
+
+@dataclass(frozen=True)
+class Bars:
+    title: str
+    quantity: str
+    unit: str
+    bars: list[Bar]
+    parts: tuple[str, ...] = ()
+    ratios: bool = False
+
+
+@dataclass(frozen=True)
+class Curve:
+    label: str
+    colour: str
+    points: list[tuple[float, Estimate]]
+    level: bool = False  # one value that holds along the whole axis
+
+
+@dataclass(frozen=True)
+class Curves:
+    title: str
+    across: str
+    quantity: str
+    unit: str
+    curves: list[Curve]
+    ticks: tuple[tuple[float, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    caption: str
+    panels: Sequence[Bars | Curves]
+    lack: str = ""  # why it has no panel
+
+
+def facets(cells: Iterable[Cell]) -> dict[str, list[Cell]]:
+    """Cells that may share an axis, by the title of their panel."""
+    found = defaultdict(list)
+    for cell in sorted(cells, key=lambda cell: (len(cell.source), cell.source, cell.emulated)):
+        found[", ".join(filter(None, [cell.source, "Emulated VMs" * cell.emulated]))].append(cell)
+    return found
+
+
+def colours(cells: Iterable[Cell]) -> dict[str, str]:
+    """By defence. The first three keep their colours from one report to the next."""
+    names = sorted({cell.first.defence for cell in cells} - {"none", "control"})
+    order = dict.fromkeys(["suricata", "sniffer", "kmod", *names])
+    return {"none": GREY, "control": "#BFBFBF"} | {name: PALETTE[n % 7] for n, name in enumerate(order)}
+
+
+def label(cell: Cell, params: dict[str, Value]) -> str:
+    return ", ".join(filter(None, [cell.name, formats.settings(params), "unproven" * cell.unproven]))

@@ -1,0 +1,88 @@
+"""Means with confidence intervals.
+
+Benchmark noise is skewed and grows with the value, so positive values are averaged as logarithms. The log of
+a paired ratio is a difference of two like errors, which is close to symmetric; that is why Student's t keeps
+its coverage at three trials, where a bootstrap does not.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from scipy.special import stdtrit
+
+TAIL = 0.025  # the chance of missing on each side
+
+_LARGEST_LOG = 700.0  # math.exp overflows a little above this
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value from `n` samples. One sample gives no interval."""
+
+    value: float
+    low: float | None
+    high: float | None
+    n: int
+
+    def exp(self) -> "Estimate":
+        if self.low is None or self.high is None:
+            return Estimate(math.exp(self.value), None, None, self.n)
+        return Estimate(
+            math.exp(self.value), math.exp(self.low), math.exp(min(self.high, _LARGEST_LOG)), self.n
+        )
+
+
+def variance(samples: Sequence[float]) -> float:
+    centre = fmean(samples)
+    return math.fsum((sample - centre) ** 2 for sample in samples) / (len(samples) - 1)
+
+
+def quantile(freedom: float, tail: float) -> float:
+    return float(stdtrit(freedom, 1 - tail))
+
+
+def arithmetic(samples: Sequence[float]) -> Estimate:
+    n, centre = len(samples), fmean(samples)
+    if n == 1:
+        return Estimate(centre, None, None, 1)
+    half = quantile(n - 1, TAIL) * math.sqrt(variance(samples) / n)
+    return Estimate(centre, centre - half, centre + half, n)
+
+
+def geometric(samples: Sequence[float]) -> Estimate | None:
+    """None where there is no sample, or one without a logarithm."""
+    if not samples or min(samples) <= 0:
+        return None
+    return arithmetic([math.log(sample) for sample in samples]).exp()
+
+
+def bounded(samples: Sequence[float], most: float = math.inf) -> Estimate | None:
+    """The arithmetic mean of counts or shares, which may be zero and never leave 0 to `most`."""
+    if not samples:
+        return None
+    mean = arithmetic(samples)
+    if mean.low is None or mean.high is None:
+        return mean
+    return Estimate(mean.value, max(mean.low, min(0, *samples)), min(mean.high, max(most, *samples)), mean.n)
+
+
+def ratio(pairs: Sequence[tuple[float, float]]) -> Estimate | None:
+    """The geometric mean of first / second."""
+    if any(second <= 0 for _, second in pairs):
+        return None
+    return geometric([first / second for first, second in pairs])
+
+
+def difference(first: Sequence[float], second: Sequence[float], tail: float) -> Estimate:
+    """Welch's interval for mean(first) - mean(second)."""
+    centre, n = fmean(first) - fmean(second), min(len(first), len(second))
+    if n == 1:
+        return Estimate(centre, None, None, 1)
+    a, b = variance(first) / len(first), variance(second) / len(second)
+    if a + b == 0:
+        return Estimate(centre, centre, centre, n)
+    freedom = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1))
+    half = quantile(freedom, tail) * math.sqrt(a + b)
+    return Estimate(centre, centre - half, centre + half, n)

@@ -1,0 +1,87 @@
+"""The quantities that the papers plot, as functions of one trial. None stands for unknown."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tollgate_analysis.cells import Sample
+
+Reader = Callable[[Sample], float | None]
+
+
+@dataclass(frozen=True)
+class Quantity:
+    role: str
+    metric: str  # the stored metric that it rests on, whose reason explains its absence
+    unit: str
+    read: Reader
+
+    def absence(self, sample: Sample) -> str:
+        metric = sample.metrics.get((self.role, self.metric))
+        return (metric and metric.missing_reason) or f"{self.metric} was not recorded"
+
+
+def stored(role: str, metric: str, unit: str) -> Quantity:
+    return Quantity(role, metric, unit, lambda sample: sample.get(role, metric))
+
+
+def _per_second(metric: str) -> Quantity:
+    def read(sample: Sample) -> float | None:
+        total = sample.get("security", metric)
+        return total / sample.trial.seconds if total is not None and sample.trial.seconds else None
+
+    return Quantity("security", metric, "1/s", read)
+
+
+def _cpu(mode: str) -> Quantity:
+    """A mode's share of the security node's allotment, which is cpu_total / cpu_utilisation."""
+
+    def read(sample: Sample) -> float | None:
+        time, total, busy = (sample.get("security", f"cpu_{name}") for name in (mode, "total", "utilisation"))
+        if time is None or total is None or busy is None:
+            return None
+        return 100 * time / total * busy if total else 0
+
+    return Quantity("security", f"cpu_{mode}", "%", read)
+
+
+def _idle(sample: Sample) -> float | None:
+    busy = sample.get("security", "cpu_utilisation")
+    return None if busy is None else max(0, 100 * (1 - busy))
+
+
+def _cache_miss_rate(sample: Sample) -> float | None:
+    misses, references = sample.get("security", "cache_misses"), sample.get("security", "cache_references")
+    return 100 * misses / references if misses is not None and references else None
+
+
+def _outside_cores(kind: str, unit: str) -> Quantity:
+    """RAPL's package domain includes its core domain."""
+
+    def read(sample: Sample) -> float | None:
+        package = sample.get("testbed", f"{kind}_package")
+        return None if package is None else max(0, package - (sample.get("testbed", f"{kind}_core") or 0))
+
+    return Quantity("testbed", f"{kind}_package", unit, read)
+
+
+QUANTITIES = {
+    "headline": Quantity("client", "the headline metric", "", lambda sample: sample.headline),
+    "throughput": stored("client", "throughput", "bit/s"),
+    "latency": stored("client", "latency_mean", "s"),
+    **{f"cpu_{mode}": _cpu(mode) for mode in ("user", "system", "softirq", "steal", "iowait")},
+    "cpu_idle": Quantity("security", "cpu_utilisation", "%", _idle),
+    **{
+        metric: _per_second(metric)
+        for metric in ("tlb_shootdowns", "context_switches", "migrations", "dtlb_misses", "page_faults")
+    },
+    "ipc": stored("security", "ipc", "1"),
+    "cache_miss_rate": Quantity("security", "cache_misses", "%", _cache_miss_rate),
+    **{metric: stored("security", metric, "packets") for metric in ("queue_rx", "queue_tx")},
+    **{
+        f"energy_{domain}": stored("testbed", f"energy_{domain}", "J")
+        for domain in ("package", "core", "dram")
+    },
+    **{f"power_{domain}": stored("testbed", f"power_{domain}", "W") for domain in ("core", "dram")},
+    "energy_rest": _outside_cores("energy", "J"),
+    "power_rest": _outside_cores("power", "W"),
+}

@@ -1,0 +1,121 @@
+"""Several results folders as one body of cells. Only folders with like conditions are pooled."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tollgate_analysis import folder as folders
+from tollgate_analysis.cells import Cell, Sample, group
+from tollgate_analysis.conditions import differences
+from tollgate_analysis.errors import ResultsError
+from tollgate_analysis.folder import Folder
+from tollgate_analysis.records import Value
+
+
+@dataclass(frozen=True)
+class Source:
+    """Folders whose trials are pooled."""
+
+    name: str  # empty where a study has one source
+    folders: list[Folder]
+    cells: list[Cell]
+
+    @cached_property
+    def parameters(self) -> dict[str, list[Value]]:
+        return {name: values for folder in self.folders for name, values in folder.run.parameters.items()}
+
+    @cached_property
+    def _by_setup(self) -> dict[tuple[str, str], list[Cell]]:
+        index = defaultdict(list)
+        for cell in self.cells:
+            index[cell.setup, cell.first.workload].append(cell)
+        return index
+
+    def find(self, setup: str, workload: str) -> list[Cell]:
+        """The cells of platform/defence on a workload: one for each point of a sweep."""
+        return self._by_setup.get((setup, workload), [])
+
+    def sibling(self, cell: Cell, setup: str) -> Cell | None:
+        """The cell that differs from `cell` in its platform/defence alone."""
+        found = [other for other in self.find(setup, cell.first.workload) if other.fits(cell.first.params)]
+        return found[0] if len(found) == 1 else None
+
+
+@dataclass(frozen=True)
+class Study:
+    sources: list[Source]
+
+    @cached_property
+    def folders(self) -> list[Folder]:
+        return [folder for source in self.sources for folder in source.folders]
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        return [cell for source in self.sources for cell in source.cells]
+
+
+def load(paths: Iterable[str | Path]) -> Study:
+    """Like `of`, for people's paths: a study without a trial is refused."""
+    study = of([folders.load(path) for path in paths])
+    if not study.cells:
+        names = ", ".join(str(folder.path) for folder in study.folders) or "the list of folders"
+        raise ResultsError(
+            f"{names} holds no finished trial: the run ended before its first one.\n"
+            "  Go on with `tollgate run --resume`, or repeat the run."
+        )
+    return study
+
+
+def of(given: list[Folder]) -> Study:
+    seen: dict[tuple[str, str, str], Folder] = {}
+    for folder in given:
+        key = (folder.run.started, folder.run.id, folder.run.shard or "")
+        if key in seen:
+            raise ResultsError(
+                f"{seen[key].path} and {folder.path} hold the same run, whose trials would count twice. "
+                "Name it once."
+            )
+        seen[key] = folder
+    pools: list[list[Folder]] = []
+    for _, folder in sorted(seen.items()):
+        for pool in pools:
+            if not any(differences(folder, member) for member in pool):
+                pool.append(folder)
+                break
+        else:
+            pools.append([folder])
+    return Study([_source(f"set {n}" if len(pools) > 1 else "", pool) for n, pool in enumerate(pools, 1)])
+
+
+def _source(name: str, pool: list[Folder]) -> Source:
+    samples = [Sample(trial, index) for index, folder in enumerate(pool) for trial in folder.trials]
+    sweeps = {key for folder in pool for key, values in folder.run.parameters.items() if len(values) > 1}
+    source = Source(name, pool, sorted(group(samples, name, sweeps), key=_order))
+    for cell in source.cells:
+        if len({sample.trial.accelerator for sample in cell.samples}) > 1:
+            raise ResultsError(
+                f"{pool[0].path}: {cell.name} ran partly under KVM and partly emulated, and the two "
+                "cannot be pooled.\n  Repeat the run with `tollgate run --from`."
+            )
+        if cell.first.kind == "baseline" and cell.first.accelerator == "kvm" and not cell.baseline:
+            cell.baseline = source.sibling(cell, "container/none")
+    return source
+
+
+def _order(cell: Cell) -> tuple[object, ...]:
+    """Independent of the shuffle: by workload, then platform, with each baseline ahead of what it serves."""
+    trial = cell.first
+    point = [(name, isinstance(value, str), value) for name, value in cell.swept.items()]
+    kind = ("baseline", "control", "defence").index(trial.kind)
+    return (
+        trial.workload,
+        cell.emulated,
+        trial.platform,
+        kind,
+        "/" in trial.config,
+        cell.name,
+        point,
+        trial.cell,
+    )

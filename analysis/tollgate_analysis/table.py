@@ -1,0 +1,118 @@
+"""A table has two faces: numbers for programs, and text for people."""
+
+import re
+from dataclasses import dataclass
+
+from tollgate_analysis import formats, tidy
+from tollgate_analysis.cells import Cell
+from tollgate_analysis.intervals import Estimate
+from tollgate_analysis.tidy import Field
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After a line break these would be read as its arguments.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        formats.TIMES: r"$\times$",
+        formats.DASH: "--",
+        "\N{MICRO SIGN}": r"$\mu$",
+    }
+)
+
+
+@dataclass(frozen=True)
+class Row:
+    data: dict[str, Field]
+    shown: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    note: str
+    rows: list[Row]
+
+    @property
+    def headers(self) -> list[str]:
+        """The columns that have something to show."""
+        names = dict.fromkeys(name for row in self.rows for name in row.shown)
+        return [name for name in names if any(row.shown.get(name) for row in self.rows)]
+
+    @property
+    def body(self) -> list[list[str]]:
+        headers = self.headers
+        return [[" ".join(row.shown.get(name, "").split()) for name in headers] for row in self.rows]
+
+    @property
+    def records(self) -> list[dict[str, Field]]:
+        return [row.data for row in self.rows]
+
+    def as_csv(self) -> str:
+        columns = list(dict.fromkeys(name for record in self.records for name in record))
+        return tidy.as_csv(columns, ([record.get(name) for name in columns] for record in self.records))
+
+    def as_markdown(self) -> str:
+        head, *body = [" | ".join(map(markdown, line)) for line in [self.headers, *self.body]]
+        return "".join(f"| {line} |\n" for line in [head, " | ".join(["---"] * len(self.headers)), *body])
+
+    def as_latex(self) -> str:
+        head, *body = [
+            " & ".join(text.translate(_LATEX) for text in line) + r" \\"
+            for line in [self.headers, *self.body]
+        ]
+        start = rf"\begin{{tabular}}{{{'l' * len(self.headers)}}}"
+        lines = [
+            "% Needs the booktabs package.",
+            start,
+            r"\toprule",
+            head,
+            r"\midrule",
+            *body,
+            r"\bottomrule",
+        ]
+        return "\n".join([*lines, r"\end{tabular}", ""])
+
+
+def markdown(text: str) -> str:
+    # An underscore inside a word, and a bracket that opens no link, are plain text already.
+    return re.sub(r"[\\`*<>|&~$@#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", " ".join(text.split()))
+
+
+def identity(cell: Cell) -> dict[str, Field]:
+    trial = cell.first
+    return {
+        "set": cell.source,
+        "config": trial.config,
+        "platform": trial.platform,
+        "defence": trial.defence,
+        "workload": trial.workload,
+        "params": formats.settings(trial.params, ";"),
+        "cell": trial.cell,
+        "emulated": cell.emulated,
+        "unproven": cell.unproven,
+    }
+
+
+def about(cell: Cell, data: dict[str, Field], shown: dict[str, str]) -> Row:
+    """A row led by what identifies its cell, marks included."""
+    heading = {
+        "Set": cell.source,
+        "Workload": cell.first.workload,
+        "Configuration": cell.label,
+        "Sweep": formats.settings(cell.swept),
+    }
+    return Row(identity(cell) | data, heading | shown)
+
+
+def spread(name: str, estimate: Estimate | None) -> dict[str, Field]:
+    values = (estimate.value, estimate.low, estimate.high) if estimate else (None, None, None)
+    return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
