@@ -1,0 +1,5 @@
+# The role that generates the load.
+{
+  imports = [./role.nix];
+  tollgate.role = "client";
+}
