@@ -14,36 +14,45 @@
     };
   };
 
-  outputs = {
-    self,
-    nixpkgs,
-    ...
-  } @ inputs: let
-    system = "x86_64-linux";
-    pkgs = nixpkgs.legacyPackages.${system};
-    mkKit = import ./hosts/nix/kit.nix inputs;
-    kit = mkKit {inherit self;};
-    tools = import ./hosts/nix/tools.nix {inherit pkgs kit;};
-    downstream = import ./checks/nixos/downstream.nix {inherit pkgs kit; tollgate = self;};
-  in {
-    lib = {inherit mkKit;};
+  outputs =
+    {
+      self,
+      nixpkgs,
+      ...
+    }@inputs:
+    let
+      system = "x86_64-linux";
+      pkgs = nixpkgs.legacyPackages.${system};
+      mkKit = import ./hosts/nix/kit.nix inputs;
+      kit = mkKit { inherit self; };
+      tools = import ./hosts/nix/tools.nix { inherit pkgs kit; };
+      downstream = import ./checks/nixos/downstream.nix {
+        inherit pkgs kit;
+        tollgate = self;
+      };
+    in
+    {
+      lib = { inherit mkKit; };
 
-    nixosModules = {
-      client = ./modules/client.nix;
-      security = ./modules/security.nix;
-      server = ./modules/server.nix;
+      nixosModules = {
+        client = ./modules/client.nix;
+        security = ./modules/security.nix;
+        server = ./modules/server.nix;
+      };
+      inherit (kit) nixosConfigurations;
+
+      packages.${system} = kit.packages;
+      apps.${system} = kit.apps;
+      checks.${system} = kit.checks // {
+        inherit (tools) lint unit;
+        inherit downstream;
+      };
+      devShells.${system}.default = tools.shell;
+      formatter.${system} = tools.formatter;
+
+      templates.default = {
+        path = ./examples/template;
+        description = "A testbed with a defence of your own and another guest kernel";
+      };
     };
-    inherit (kit) nixosConfigurations;
-
-    packages.${system} = kit.packages;
-    apps.${system} = kit.apps;
-    checks.${system} = kit.checks // {inherit (tools) lint unit; inherit downstream;};
-    devShells.${system}.default = tools.shell;
-    formatter.${system} = tools.formatter;
-
-    templates.default = {
-      path = ./examples/template;
-      description = "A testbed with a defence of your own and another guest kernel";
-    };
-  };
 }

@@ -4,40 +4,47 @@
   lib,
   pkgs,
   ...
-}: let
+}:
+let
   cfg = config.tollgate;
-  catalogue = import ../hosts/catalogue {extensions = lib.unique (cfg.extensions ++ cfg.requestedExtensions);};
+  catalogue = import ../hosts/catalogue {
+    extensions = lib.unique (cfg.extensions ++ cfg.requestedExtensions);
+  };
   lookUp = import ../hosts/nix/look-up.nix pkgs;
-  python = pkgs.python3.withPackages (ps: [(ps.callPackage ../hosts/nix/agent.nix {})]);
+  python = pkgs.python3.withPackages (ps: [ (ps.callPackage ../hosts/nix/agent.nix { }) ]);
 
-  defaults = kind: name: entry: let
-    where = "${entry.origin}: ${kind}.${name}";
-    heavy = entry.heavy or false || lib.elem entry.origin (map toString (lib.subtractLists cfg.extensions cfg.requestedExtensions));
-  in
+  defaults =
+    kind: name: entry:
+    let
+      where = "${entry.origin}: ${kind}.${name}";
+      heavy =
+        entry.heavy or false
+        || lib.elem entry.origin (map toString (lib.subtractLists cfg.extensions cfg.requestedExtensions));
+    in
     lib.mapAttrs (_: lib.mkDefault) {
       enable = !heavy || lib.elem name cfg.include;
-      packages = map (lookUp "${where}.packages.nix") entry.packages.nix or [];
+      packages = map (lookUp "${where}.packages.nix") entry.packages.nix or [ ];
       build =
-        if entry ? variantOf
-        then cfg.${kind}.${entry.variantOf}.build
-        else if entry ? build
-        then
+        if entry ? variantOf then
+          cfg.${kind}.${entry.variantOf}.build
+        else if entry ? build then
           pkgs.callPackage ../hosts/nix/build.nix {
             inherit name;
             inherit (entry.build) sources script;
-            inputs = map (lookUp "${where}.build.packages.nix") entry.build.packages.nix or [];
-            kernelPackages =
-              if entry.build.kernel or false
-              then config.boot.kernelPackages
-              else null;
+            inputs = map (lookUp "${where}.build.packages.nix") entry.build.packages.nix or [ ];
+            kernelPackages = if entry.build.kernel or false then config.boot.kernelPackages else null;
           }
-        else null;
+        else
+          null;
     };
 
   enabled = lib.filterAttrs (_: entry: entry.enable) (cfg.defences // cfg.workloads);
   originalOf = name: (catalogue.defences // catalogue.workloads).${name}.variantOf or name;
-  builds = lib.concatMapAttrs (name: entry: lib.optionalAttrs (entry.build != null) {${originalOf name} = entry.build;}) enabled;
-in {
+  builds = lib.concatMapAttrs (
+    name: entry: lib.optionalAttrs (entry.build != null) { ${originalOf name} = entry.build; }
+  ) enabled;
+in
+{
   tollgate = {
     defences = lib.mapAttrs (defaults "defences") catalogue.defences;
     workloads = lib.mapAttrs (defaults "workloads") catalogue.workloads;
@@ -45,10 +52,14 @@ in {
 
     build = {
       inherit catalogue;
-      agent = [python.interpreter "-m" "tollgate_agent"];
+      agent = [
+        python.interpreter
+        "-m"
+        "tollgate_agent"
+      ];
       packages = lib.unique (
         cfg.packages
-        ++ [python]
+        ++ [ python ]
         ++ map (lookUp "hosts/base.nix") catalogue.base.packages.nix
         ++ lib.concatMap (entry: entry.packages) (lib.attrValues enabled)
       );
@@ -57,7 +68,7 @@ in {
         # With equal priorities the first package wins a name, as on a PATH.
         paths = map (package: lib.setPrio lib.meta.defaultPriority (lib.getBin package)) cfg.build.packages;
         ignoreCollisions = true;
-        pathsToLink = ["/bin"];
+        pathsToLink = [ "/bin" ];
       };
       opt = pkgs.linkFarm "tollgate-opt" builds;
     };

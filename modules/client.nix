@@ -1,5 +1,5 @@
 # The role that generates the load.
 {
-  imports = [./role.nix];
+  imports = [ ./role.nix ];
   tollgate.role = "client";
 }

@@ -1,68 +1,93 @@
 # The tollgate.* options. catalogue.nix fills them in.
-{lib, ...}: let
-  inherit (lib) literalExpression literalMD mkOption types;
+{ lib, ... }:
+let
+  inherit (lib)
+    literalExpression
+    literalMD
+    mkOption
+    types
+    ;
 
-  entries = what: packagesAre:
+  entries =
+    what: packagesAre:
     mkOption {
       description = "The ${what}s of the catalogue and of {option}`tollgate.extensions`.";
-      default = {};
-      type = types.attrsOf (types.submodule {
-        options = {
-          enable = mkOption {
-            type = types.bool;
-            default = false;
-            defaultText = literalMD "`true`, unless it is heavy and not in {option}`tollgate.include`";
-            description = "Whether the kit holds this ${what}.";
+      default = { };
+      type = types.attrsOf (
+        types.submodule {
+          options = {
+            enable = mkOption {
+              type = types.bool;
+              default = false;
+              defaultText = literalMD "`true`, unless it is heavy and not in {option}`tollgate.include`";
+              description = "Whether the kit holds this ${what}.";
+            };
+            packages = mkOption {
+              type = types.listOf types.package;
+              default = [ ];
+              defaultText = literalMD "the entry's `packages.nix`";
+              description = "Packages whose programs are on ${packagesAre} `PATH`.";
+            };
+            build = mkOption {
+              type = types.nullOr types.package;
+              default = null;
+              defaultText = literalMD "the output of the entry's `build`";
+              description = "What the roles have at {file}`/opt/tollgate/NAME`.";
+            };
           };
-          packages = mkOption {
-            type = types.listOf types.package;
-            default = [];
-            defaultText = literalMD "the entry's `packages.nix`";
-            description = "Packages whose programs are on ${packagesAre} `PATH`.";
-          };
-          build = mkOption {
-            type = types.nullOr types.package;
-            default = null;
-            defaultText = literalMD "the output of the entry's `build`";
-            description = "What the roles have at {file}`/opt/tollgate/NAME`.";
-          };
-        };
-      });
+        }
+      );
     };
 
-  derived = type: description:
+  derived =
+    type: description:
     mkOption {
       inherit type description;
       readOnly = true;
     };
-in {
+in
+{
   options.tollgate = {
-    role = derived (types.enum ["client" "security" "server"]) "The role, which the imported module sets.";
+    role = derived (types.enum [
+      "client"
+      "security"
+      "server"
+    ]) "The role, which the imported module sets.";
 
     extensions = mkOption {
       type = types.listOf types.path;
-      default = [];
+      default = [ ];
       example = literalExpression "[./my-defence.nix]";
       description = "Files that add defences, workloads, platforms and suites, as `--with` does.";
     };
 
     requestedExtensions = mkOption {
       type = types.listOf types.path;
-      default = [];
+      default = [ ];
       internal = true;
       description = "A run's `--with` files. Their entries count as heavy, so that a broken one stops no run of another.";
     };
 
     include = mkOption {
       type = types.listOf types.str;
-      default = [];
-      example = ["snort"];
+      default = [ ];
+      example = [ "snort" ];
       description = "Heavy defences, workloads and platforms to build into the kit from the start.";
     };
 
     settings = mkOption {
-      type = types.attrsOf (types.attrsOf (types.oneOf [types.bool types.int types.float types.str types.path]));
-      default = {};
+      type = types.attrsOf (
+        types.attrsOf (
+          types.oneOf [
+            types.bool
+            types.int
+            types.float
+            types.str
+            types.path
+          ]
+        )
+      );
+      default = { };
       example = {
         suricata.queues = 2;
         link.mtu = 9000;
@@ -72,7 +97,7 @@ in {
 
     packages = mkOption {
       type = types.listOf types.package;
-      default = [];
+      default = [ ];
       example = literalExpression "[pkgs.tcpdump]";
       description = "Further packages for the role's `PATH`. They win over the catalogue's programs of the same name.";
     };

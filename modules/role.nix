@@ -4,10 +4,17 @@
   lib,
   modulesPath,
   ...
-}: let
+}:
+let
   cfg = config.tollgate;
-in {
-  imports = [./options.nix ./catalogue.nix ./assertions.nix "${modulesPath}/profiles/minimal.nix"];
+in
+{
+  imports = [
+    ./options.nix
+    ./catalogue.nix
+    ./assertions.nix
+    "${modulesPath}/profiles/minimal.nix"
+  ];
 
   networking = {
     hostName = lib.mkDefault cfg.role;
@@ -17,7 +24,12 @@ in {
   };
 
   # The harness looks for its NICs as soon as the agent answers.
-  boot.initrd.kernelModules = ["virtio_pci" "virtio_blk" "virtio_net" "virtio_console"];
+  boot.initrd.kernelModules = [
+    "virtio_pci"
+    "virtio_blk"
+    "virtio_net"
+    "virtio_console"
+  ];
 
   services.udev.extraRules = ''
     SUBSYSTEM=="virtio-ports", ATTR{name}=="agent", TAG+="systemd", ENV{SYSTEMD_WANTS}="tollgate-agent.service"
@@ -26,12 +38,18 @@ in {
   systemd.services.tollgate-agent = {
     description = "Tollgate agent";
     # No trial overlaps the rest of the boot.
-    after = ["multi-user.target"];
+    after = [ "multi-user.target" ];
     # The same programs as in the role's OCI image, and no others.
     enableDefaultPath = false;
-    path = [cfg.build.programs];
+    path = [ cfg.build.programs ];
     serviceConfig = {
-      ExecStart = lib.escapeShellArgs (cfg.build.agent ++ ["--port" "agent"]);
+      ExecStart = lib.escapeShellArgs (
+        cfg.build.agent
+        ++ [
+          "--port"
+          "agent"
+        ]
+      );
       StandardError = "journal+console";
       Delegate = true;
       # A defence that runs out of memory spoils one trial, not the agent.
@@ -43,7 +61,7 @@ in {
   };
 
   systemd.tmpfiles.settings.tollgate."/opt/tollgate"."L+".argument = "${cfg.build.opt}";
-  environment.systemPackages = [(lib.lowPrio cfg.build.programs)];
+  environment.systemPackages = [ (lib.lowPrio cfg.build.programs) ];
 
   # These would wake up in the middle of a trial.
   services.fstrim.enable = lib.mkDefault false;

@@ -2,19 +2,20 @@
 {
   name,
   bench,
-}: {
+}:
+{
   name = "tollgate-${name}";
   # Without nested virtualisation the guests are emulated.
   globalTimeout = 2 * 60 * 60;
   qemu.forceAccel = true;
 
   nodes.machine = {
-    imports = [./host.nix];
-    environment.systemPackages = [bench];
+    imports = [ ./host.nix ];
+    environment.systemPackages = [ bench ];
     virtualisation = {
       cores = 4;
       memorySize = 6144;
-      vlans = [];
+      vlans = [ ];
     };
   };
 

@@ -3,10 +3,14 @@
   pkgs,
   kit,
   tollgate,
-}: let
+}:
+let
   inherit (pkgs) lib;
 
-  self = {inherit (tollgate) outPath sourceInfo;} // (import ../../examples/template/flake.nix).outputs {inherit self tollgate;};
+  self = {
+    inherit (tollgate) outPath sourceInfo;
+  }
+  // (import ../../examples/template/flake.nix).outputs { inherit self tollgate; };
   template = self.packages.x86_64-linux.kit;
   inherit (template) manifest;
   security = template.nixosConfigurations.security.config;
@@ -14,24 +18,32 @@
   faulty = kit.nixosConfigurations.client.extendModules {
     modules = [
       {
-        tollgate.include = ["snot"];
+        tollgate.include = [ "snot" ];
         tollgate.settings.link.mtu = 9;
       }
     ];
   };
-  refusals = map (failed: failed.message) (lib.filter (check: !check.assertion) faulty.config.assertions);
+  refusals = map (failed: failed.message) (
+    lib.filter (check: !check.assertion) faulty.config.assertions
+  );
 
   expectations = {
-    "a setting reaches the manifest" = manifest.settings == {"iperf3-tcp.streams" = 4;};
+    "a setting reaches the manifest" = manifest.settings == { "iperf3-tcp.streams" = 4; };
     "an extension's defence is in the kit" = lib.elem "string-match" manifest.contents;
-    "an extension keeps its neighbours" = lib.hasSuffix "/examples/template/string-match.nix" (lib.head manifest.extensions);
+    "an extension keeps its neighbours" = lib.hasSuffix "/examples/template/string-match.nix" (
+      lib.head manifest.extensions
+    );
     "the guest kernel reaches the manifest" = lib.hasPrefix "6.12." manifest.machines.vm.kernel;
-    "the kernel module follows the guest kernel" = security.tollgate.defences.kmod.build.drvPath != kit.packages.kmod.drvPath;
-    "the sniffer does not" = security.tollgate.defences.sniffer.build.drvPath == kit.packages.sniffer.drvPath;
-    "an unknown name is refused" = lib.any (lib.hasPrefix "tollgate.include: there is no 'snot'.") refusals;
-    "a value out of range is refused" = lib.elem "tollgate.settings.link.mtu is 9, but has to be at least 576." refusals;
+    "the kernel module follows the guest kernel" =
+      security.tollgate.defences.kmod.build.drvPath != kit.packages.kmod.drvPath;
+    "the sniffer does not" =
+      security.tollgate.defences.sniffer.build.drvPath == kit.packages.sniffer.drvPath;
+    "an unknown name is refused" =
+      lib.any (lib.hasPrefix "tollgate.include: there is no 'snot'.") refusals;
+    "a value out of range is refused" =
+      lib.elem "tollgate.settings.link.mtu is 9, but has to be at least 576." refusals;
   };
   unmet = lib.attrNames (lib.filterAttrs (_: met: !met) expectations);
 in
-  assert lib.assertMsg (unmet == []) "not true: ${lib.concatStringsSep "; " unmet}";
-    builtins.seq template.drvPath pkgs.emptyFile
+assert lib.assertMsg (unmet == [ ]) "not true: ${lib.concatStringsSep "; " unmet}";
+builtins.seq template.drvPath pkgs.emptyFile

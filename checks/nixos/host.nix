@@ -2,7 +2,10 @@
 {
   users.users.tester = {
     isNormalUser = true;
-    extraGroups = ["kvm" "wheel"];
+    extraGroups = [
+      "kvm"
+      "wheel"
+    ];
   };
   security.sudo.wheelNeedsPassword = false;
 

@@ -4,18 +4,47 @@
     description = "Netfilter's string match on every forwarded packet";
     params.algorithm = {
       default = "bm";
-      choices = ["bm" "kmp"];
+      choices = [
+        "bm"
+        "kmp"
+      ];
       description = "Boyer-Moore or Knuth-Morris-Pratt.";
     };
-    setup = {
-      params,
-      marker,
-      ...
-    }: [["iptables" "-A" "FORWARD" "-m" "string" "--algo" params.algorithm "--string" marker "-j" "DROP"]];
-    stop = [["iptables" "-F" "FORWARD"]];
+    setup =
+      {
+        params,
+        marker,
+        ...
+      }:
+      [
+        [
+          "iptables"
+          "-A"
+          "FORWARD"
+          "-m"
+          "string"
+          "--algo"
+          params.algorithm
+          "--string"
+          marker
+          "-j"
+          "DROP"
+        ]
+      ];
+    stop = [
+      [
+        "iptables"
+        "-F"
+        "FORWARD"
+      ]
+    ];
     counters = [
       {
-        command = ["iptables" "-nvxL" "FORWARD"];
+        command = [
+          "iptables"
+          "-nvxL"
+          "FORWARD"
+        ];
         read.dropped.regex = "(\\d+) +\\d+ +DROP";
       }
     ];

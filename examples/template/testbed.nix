@@ -1,7 +1,7 @@
 # A NixOS module for all three roles.
-{pkgs, ...}: {
+{ pkgs, ... }: {
   boot.kernelPackages = pkgs.linuxPackages_6_12;
 
-  tollgate.extensions = [./string-match.nix];
+  tollgate.extensions = [ ./string-match.nix ];
   tollgate.settings.iperf3-tcp.streams = 4;
 }

@@ -11,14 +11,15 @@
   script,
   inputs,
   kernelPackages, # null unless the entry builds against the guest's kernel
-}: let
+}:
+let
   forKernel = kernelPackages != null;
   inherit (kernelPackages) kernel kernelModuleMakeFlags;
   kernelTree = "${kernel.dev}/lib/modules/${kernel.modDirVersion}/build";
 
   # kernelModuleMakeFlags name a bare compiler that cannot link programs, and a script may build both. So they
   # go into $KDIR, where make reads GNUmakefile before Makefile, and not into the environment.
-  kdir = runCommand "kdir-${kernel.modDirVersion}" {} ''
+  kdir = runCommand "kdir-${kernel.modDirVersion}" { } ''
     mkdir $out
     find ${kernelTree}/ -mindepth 1 -maxdepth 1 -exec ln -s -t $out {} +
     ln -s ${writeText "GNUmakefile" ''
@@ -28,45 +29,52 @@
     ''} $out/GNUmakefile
   '';
 
-  copy = source: let
-    stored = builtins.path {
-      path = source;
-      name = "source";
-    };
-  in "cp -r ${stored} ${lib.escapeShellArg "./${baseNameOf source}"}";
+  copy =
+    source:
+    let
+      stored = builtins.path {
+        path = source;
+        name = "source";
+      };
+    in
+    "cp -r ${stored} ${lib.escapeShellArg "./${baseNameOf source}"}";
 in
-  stdenv.mkDerivation {
-    name = "tollgate-${name}" + lib.optionalString forKernel "-${kernel.modDirVersion}";
+stdenv.mkDerivation {
+  name = "tollgate-${name}" + lib.optionalString forKernel "-${kernel.modDirVersion}";
 
-    nativeBuildInputs = [pkg-config] ++ inputs ++ lib.optionals forKernel (kernel.moduleBuildDependencies ++ [nukeReferences]);
-    buildInputs = inputs;
-    env = lib.optionalAttrs forKernel {KDIR = kdir;};
+  nativeBuildInputs = [
+    pkg-config
+  ]
+  ++ inputs
+  ++ lib.optionals forKernel (kernel.moduleBuildDependencies ++ [ nukeReferences ]);
+  buildInputs = inputs;
+  env = lib.optionalAttrs forKernel { KDIR = kdir; };
 
-    # The script's own flags decide what is measured, as on the Debian source. Clang also refuses several of
-    # nixpkgs' hardening flags for eBPF.
-    hardeningDisable = ["all"];
+  # The script's own flags decide what is measured, as on the Debian source. Clang also refuses several of
+  # nixpkgs' hardening flags for eBPF.
+  hardeningDisable = [ "all" ];
 
-    unpackPhase = ''
-      mkdir sources
-      cd sources
-      ${lib.concatMapStringsSep "\n" copy sources}
-      chmod -R u+w .
-      patchShebangs --build .
-    '';
-    dontConfigure = true;
-    dontBuild = true;
-    installPhase = ''
-      mkdir $out
-      MAKEFLAGS=-j$NIX_BUILD_CORES sh -ec ${lib.escapeShellArg script}
-    '';
+  unpackPhase = ''
+    mkdir sources
+    cd sources
+    ${lib.concatMapStringsSep "\n" copy sources}
+    chmod -R u+w .
+    patchShebangs --build .
+  '';
+  dontConfigure = true;
+  dontBuild = true;
+  installPhase = ''
+    mkdir $out
+    MAKEFLAGS=-j$NIX_BUILD_CORES sh -ec ${lib.escapeShellArg script}
+  '';
 
-    # $out stays as the script laid it out, because the entry's commands name paths in it.
-    dontMoveSbin = true;
-    dontMoveLib64 = true;
-    # Stripping would take the BTF out of eBPF objects.
-    stripExclude = ["*.o"];
-    # The names of header files in a module would pull the kernel's sources and the compiler into every image.
-    postFixup = lib.optionalString forKernel "find $out -name '*.ko' -exec nuke-refs {} +";
+  # $out stays as the script laid it out, because the entry's commands name paths in it.
+  dontMoveSbin = true;
+  dontMoveLib64 = true;
+  # Stripping would take the BTF out of eBPF objects.
+  stripExclude = [ "*.o" ];
+  # The names of header files in a module would pull the kernel's sources and the compiler into every image.
+  postFixup = lib.optionalString forKernel "find $out -name '*.ko' -exec nuke-refs {} +";
 
-    meta.mainProgram = "tollgate-${name}";
-  }
+  meta.mainProgram = "tollgate-${name}";
+}

@@ -3,11 +3,13 @@
   config,
   lib,
   ...
-}: let
+}:
+let
   nic = config.tollgate.managementInterface;
-in {
+in
+{
   # The qcow2 format brings these, and the raw one does not.
-  boot.initrd.availableKernelModules = ["virtio_scsi"];
+  boot.initrd.availableKernelModules = [ "virtio_scsi" ];
 
   networking.usePredictableInterfaceNames = lib.mkDefault false;
   networking.interfaces.${nic}.useDHCP = lib.mkDefault true;

@@ -4,23 +4,27 @@
   buildPythonPackage,
   hatchling,
   python,
-}: let
+}:
+let
   inherit (lib.importTOML ../../pyproject.toml) project;
   named = requirement: python.pkgs.${lib.head (builtins.match "([a-z0-9-]+).*" requirement)};
 in
-  buildPythonPackage {
-    pname = project.name;
-    inherit (project) version;
-    pyproject = true;
-    src = lib.cleanSource ../..;
+buildPythonPackage {
+  pname = project.name;
+  inherit (project) version;
+  pyproject = true;
+  src = lib.cleanSource ../..;
 
-    build-system = [hatchling];
-    dependencies = map named project.dependencies;
-    pythonImportsCheck = ["tollgate.cli" "tollgate_analysis"];
+  build-system = [ hatchling ];
+  dependencies = map named project.dependencies;
+  pythonImportsCheck = [
+    "tollgate.cli"
+    "tollgate_analysis"
+  ];
 
-    meta = {
-      inherit (project) description;
-      license = lib.getLicenseFromSpdxId project.license;
-      mainProgram = "tollgate";
-    };
-  }
+  meta = {
+    inherit (project) description;
+    license = lib.getLicenseFromSpdxId project.license;
+    mainProgram = "tollgate";
+  };
+}

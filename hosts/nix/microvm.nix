@@ -3,7 +3,8 @@
   lib,
   pkgs,
   ...
-}: {
+}:
+{
   microvm = {
     hypervisor = "qemu";
     # Without a CPU model the runner passes -enable-kvm, which no later argument can take back.
@@ -19,12 +20,22 @@
       # Merging pages across guests would cost the host CPU time during a trial.
       machineOpts.mem-merge = "off";
       # The runner asks for io_uring, which hardened hosts and container engines forbid.
-      extraArgs = ["-set" "drive.store.aio=threads"];
+      extraArgs = [
+        "-set"
+        "drive.store.aio=threads"
+      ];
     };
-    extraArgsScript = toString (pkgs.writeShellScript "tollgate-qemu-args" ''printf '%s\n' "''${TOLLGATE_QEMU_ARGS-}"'');
+    extraArgsScript = toString (
+      pkgs.writeShellScript "tollgate-qemu-args" ''printf '%s\n' "''${TOLLGATE_QEMU_ARGS-}"''
+    );
 
     # A fixed UUID, and none of the builder's extended attributes, make the disk the same on every build.
-    storeDiskErofsFlags = ["-zlz4" "-x-1" "-U" "746f6c6c-6761-4465-8000-000000000000"];
+    storeDiskErofsFlags = [
+      "-zlz4"
+      "-x-1"
+      "-U"
+      "746f6c6c-6761-4465-8000-000000000000"
+    ];
   };
 
   # udev must not rename a NIC or change its address while the harness sets it up.

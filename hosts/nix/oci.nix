@@ -6,7 +6,8 @@
   skopeo,
   writeTextDir,
   contents, # the role's config.tollgate.build
-}: let
+}:
+let
   stream = dockerTools.streamLayeredImage {
     name = "tollgate";
     tag = "latest";
@@ -15,7 +16,7 @@
     contents = [
       dockerTools.binSh
       dockerTools.usrBinEnv
-      (dockerTools.fakeNss.override {extraGroupLines = ["nogroup:x:65534:"];})
+      (dockerTools.fakeNss.override { extraGroupLines = [ "nogroup:x:65534:" ]; })
       (writeTextDir "etc/hosts" "127.0.0.1 localhost\n")
       iana-etc
     ];
@@ -27,16 +28,18 @@
     '';
     config = {
       Entrypoint = contents.agent;
-      Env = ["PATH=${contents.programs}/bin"];
+      Env = [ "PATH=${contents.programs}/bin" ];
     };
   };
 in
-  runCommand "tollgate-oci" {
-    nativeBuildInputs = [skopeo];
+runCommand "tollgate-oci"
+  {
+    nativeBuildInputs = [ skopeo ];
     # The image holds its own copy of every store path that it names.
     __structuredAttrs = true;
     unsafeDiscardReferences.out = true;
-  } ''
+  }
+  ''
     ${stream} > image.tar
     skopeo --insecure-policy --tmpdir "$TMPDIR" copy --dest-oci-accept-uncompressed-layers \
       docker-archive:image.tar oci:$out:tollgate

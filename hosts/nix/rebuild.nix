@@ -2,14 +2,15 @@
 {
   recipe,
   request,
-}: let
+}:
+let
   asked = builtins.fromJSON (builtins.unsafeDiscardStringContext (builtins.readFile recipe));
   kit = (builtins.getFlake asked.flake).packages.${asked.system}.${asked.name};
 in
-  if kit.pins != asked.pins
-  then throw "this kit was built with other inputs than its flake.lock names, so it cannot be extended. Lock them: nix flake lock --override-input NAME URL"
-  else
-    kit.extend {
-      inherit (asked) revision;
-      requests = asked.requests ++ [(builtins.fromJSON request)];
-    }
+if kit.pins != asked.pins then
+  throw "this kit was built with other inputs than its flake.lock names, so it cannot be extended. Lock them: nix flake lock --override-input NAME URL"
+else
+  kit.extend {
+    inherit (asked) revision;
+    requests = asked.requests ++ [ (builtins.fromJSON request) ];
+  }

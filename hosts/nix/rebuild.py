@@ -1,4 +1,4 @@
-"""The Nix kit's `rebuild` command: builds the kit that $TOLLGATE_KIT_REQUEST asks for and prints its manifest."""
+"""The Nix kit's `rebuild`: builds what $TOLLGATE_KIT_REQUEST asks for, and prints the manifest's path."""
 
 import os
 import subprocess
@@ -21,7 +21,7 @@ def main(programs: Path, expression: str, recipe: str) -> int:
     instantiate += ["--argstr", "recipe", recipe, "--argstr", "request", request]
     evaluated = subprocess.run(instantiate, capture_output=True, text=True)
     if evaluated.returncode:
-        print(without_trace(evaluated.stderr), file=sys.stderr)
+        print(f"error: {without_trace(evaluated.stderr)}", file=sys.stderr)
         return UsageError.status
 
     realise = [str(programs / "nix-store"), "--realise", evaluated.stdout.strip(), "--no-build-output"]

@@ -2,16 +2,42 @@
 {
   pkgs,
   kit,
-}: let
-  inherit (pkgs) lib;
+}:
+let
   inherit (kit.packages) harness sniffer;
 
-  python = pkgs.python3.withPackages (ps: harness.dependencies ++ [ps.hatchling ps.mypy ps.pandas-stubs ps.pytest ps.scipy-stubs]);
-  linters = [pkgs.alejandra pkgs.deadnix pkgs.llvmPackages_19.clang-tools pkgs.ruff pkgs.shellcheck];
-  testTools = [python pkgs.git pkgs.nix pkgs.pkg-config pkgs.suricata pkgs.util-linux];
-  sourcePath = ''export PYTHONPATH=$PWD/analysis:$PWD/benches:$PWD/benches/agent'';
+  python = pkgs.python3.withPackages (
+    ps:
+    harness.dependencies
+    ++ [
+      ps.hatchling
+      ps.mypy
+      ps.pandas-stubs
+      ps.pytest
+      ps.scipy-stubs
+    ]
+  );
+  # The implementation that hosts without Nix get from crates.io.
+  nixfmt = pkgs.nixfmt-rs;
+  linters = [
+    nixfmt
+    pkgs.deadnix
+    pkgs.llvmPackages_19.clang-tools
+    pkgs.ruff
+    pkgs.shellcheck
+  ];
+  testTools = [
+    python
+    pkgs.git
+    pkgs.nix
+    pkgs.pkg-config
+    pkgs.suricata
+    pkgs.util-linux
+  ];
+  sourcePath = "export PYTHONPATH=$PWD/analysis:$PWD/benches:$PWD/benches/agent:$PWD/hosts/debian";
 
-  check = name: attributes: script:
+  check =
+    name: attributes: script:
     pkgs.runCommandCC "tollgate-${name}" attributes ''
       cp -r ${harness.src} source
       chmod -R u+w source
@@ -22,8 +48,14 @@
       ${script}
       touch $out
     '';
-in {
-  lint = check "lint" {nativeBuildInputs = linters ++ [python pkgs.git];} "checks/lint";
+in
+{
+  lint = check "lint" {
+    nativeBuildInputs = linters ++ [
+      python
+      pkgs.git
+    ];
+  } "checks/lint";
 
   unit = check "unit" {
     nativeBuildInputs = testTools;
@@ -31,12 +63,11 @@ in {
   } "pytest -m 'not live'";
 
   shell = pkgs.mkShell {
-    packages = linters ++ testTools ++ [pkgs.perf];
-    inputsFrom = [sniffer];
+    packages = linters ++ testTools ++ [ pkgs.perf ];
+    inputsFrom = [ sniffer ];
     inherit (sniffer) hardeningDisable;
     shellHook = sourcePath;
   };
 
-  # `nix fmt` passes no path, and alejandra would then read its standard input.
-  formatter = pkgs.writeShellScriptBin "format" ''exec ${lib.getExe pkgs.alejandra} "''${@:-.}"'';
+  formatter = pkgs.nixfmt-tree.override { nixfmtPackage = nixfmt; };
 }
