@@ -5,8 +5,8 @@ from tollgate_analysis.cells import Cell, Sample, group
 from tollgate_analysis.records import Trial
 
 # Stopping at the first tight interval picks the runs whose spread happened to be low, and their 95% intervals
-# cover 90%. Asking that it was tight this many blocks earlier too restores the coverage.
-CONFIRMING_BLOCKS = 4
+# cover 90%. Asking that it was tight this many blocks earlier too brings that to 94%.
+CONFIRMING_BLOCKS = 6
 
 
 def reached(trials: list[Trial], target: float) -> bool:

@@ -12,7 +12,7 @@ from tollgate_analysis.costs import Cost
 from tollgate_analysis.report import Report
 
 _NAME = 20  # the columns that a name may claim before it is folded
-_SHORT_NAME = 14  # up to this, there is room for wider gaps
+_SHORT_NAME = 12  # up to this, there is room for wider gaps
 _PROOF_STYLES = {"proven": "green", "unproven": "yellow"}
 
 

@@ -1,0 +1,150 @@
+"""Ratios, verdicts and what stands beside them."""
+
+import pytest
+from analysis.reading import changed, report, row
+from analysis.simulation import RULES, Setup, cell, eight, trial, trials
+from tollgate_analysis.records import Link, Metric, Proof
+
+NONE, SNIFFER = Setup("container/none"), Setup("container/sniffer", 0.5)
+
+
+def exact(setups, workloads=("iperf3-tcp",)):
+    return trials(setups, workloads, blocks=3, noise=1e-5)
+
+
+def near(value):
+    if isinstance(value, list):
+        return list(map(near, value))
+    return value and pytest.approx(value, rel=1e-3)
+
+
+def test_pairing_by_block_cancels_drift():
+    found = [
+        trial(setup, "redis", block, 10**block * setup.level)
+        for block in (1, 2, 3)
+        for setup in (NONE, SNIFFER)
+    ]
+    cost = row(report(found), "costs", config="b3")
+    assert (cost["ratio_low"], cost["ratio"], cost["ratio_high"]) == near((0.5, 0.5, 0.5))
+    assert cost["value"] == near(50)
+
+
+@pytest.mark.parametrize(
+    ("workload", "level", "noise", "blocks", "verdict"),
+    [
+        ("redis", 0.5, 0.02, 5, "worse"),
+        ("redis", 2, 0.02, 5, "better"),
+        ("unpack", 2, 0.02, 5, "worse"),
+        ("redis", 1, 0.005, 5, "no measurable difference"),
+        ("redis", 0.9, 0.3, 3, "too noisy to tell"),
+        ("redis", 0.5, 0.02, 1, "one trial, no interval"),
+        ("redis", 0, 0.02, 3, "no ratio: a value is zero"),
+    ],
+)
+def test_verdicts(workload, level, noise, blocks, verdict):
+    found = trials([NONE, Setup("container/sniffer", level)], [workload], blocks, noise)
+    assert row(report(found), "costs", config="b3")["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"valid": False, "reason": "the probe got through"},
+        {"proof": Proof(kind="x", status="failed")},
+        {"metrics": []},
+    ],
+)
+def test_an_invalid_trial_is_counted_and_never_used(fault):
+    wrong = trial(SNIFFER, "iperf3-tcp", 4, 1e15).model_copy(update=fault)
+    result = report([*exact([NONE, SNIFFER]), trial(NONE, "iperf3-tcp", 4, 16e9), wrong])
+    cost = row(result, "costs", config="b3")
+    assert (cost["value"], cost["ratio"], cost["valid"], cost["invalid"]) == (near(8e9), near(0.5), 3, 1)
+    assert row(result, "invalid")["trial"] == 4
+
+
+def test_a_resumed_run_pairs_within_a_boot():
+    later = {"boot": "container-2"}
+    found = [
+        *exact([NONE, SNIFFER]),
+        trial(NONE, "iperf3-tcp", 4, 16e9),
+        trial(SNIFFER, "iperf3-tcp", 5, 1e9),  # killed before its baseline
+        trial(Setup("container/none", fields=later), "iperf3-tcp", 4, 4e9),
+        trial(Setup("container/sniffer", fields=later), "iperf3-tcp", 4, 2e9),
+        trial(Setup("container/none", fields=later), "iperf3-tcp", 5, 4e9),
+    ]
+    cost = row(report(found), "costs", config="b3")
+    assert (cost["ratio_low"], cost["ratio_high"], cost["pairs"], cost["valid"]) == (
+        near(0.5),
+        near(0.5),
+        4,
+        5,
+    )
+    assert "1 trial without a baseline partner" in cost["notes"]
+
+
+def test_a_platform_is_a_ratio_to_container_unless_it_is_emulated():
+    tied = {"accelerator": "tcg", "baseline": cell("container/none", "iperf3-tcp")}
+    result = report(exact([NONE, Setup("gvisor/none", 0.1), Setup("vm/none", 0.03, fields=tied)]))
+    assert row(result, "costs", platform="gvisor")["ratio"] == near(0.1)
+    assert row(result, "costs", platform="vm")["ratio"] is None
+    assert row(report(exact(eight("kvm"))), "costs", config="b5")["ratio"] == near(0.03)
+
+
+def test_differing_rules_are_named_but_a_sweep_of_rules_is_not():
+    fewer = {"rules": RULES.model_copy(update={"loaded": 900, "digest": "bbbb"})}
+    result = report(exact([NONE, Setup("container/suricata", 0.1), Setup("container/sniffer", fields=fewer)]))
+    assert [each["rules_differ"] for each in result.tables["costs"].records] == [False, True, True]
+    assert "900 rules loaded, 500 apply; not the same rules as b2" in result.tables["costs"].as_markdown()
+    sweep = [
+        Setup(
+            f"container/{name}",
+            0.5,
+            {"rules.count": n},
+            {"rules": RULES.model_copy(update={"digest": str(n)})},
+        )
+        for name in ("sniffer", "suricata")
+        for n in (10, 100)
+    ]
+    assert not any(each["rules_differ"] for each in report(exact([NONE, *sweep])).tables["costs"].records)
+
+
+def test_the_share_stopped_stands_beside_the_cost():
+    shapes = [
+        Metric(role="client", metric=name, value=value, unit="1")
+        for name, value in (("stopped_share", 0.75), ("stopped_split", 0))
+    ]
+    found = exact([NONE, SNIFFER], ["iperf3-tcp", "efficacy"])
+    result = report(changed(found, {"workload": "efficacy", "config": "b3"}, metrics=shapes))
+    assert row(result, "costs", config="b3")["stopped"] == 0.75
+    assert row(result, "efficacy", config="b3")["stopped_split"] == 0
+
+
+@pytest.mark.parametrize(
+    ("hook_offloads", "steps"), [(False, [0.5, 0.8, 0.25, None, 0.1]), (True, [0.5, None, None, 0.2, 0.1])]
+)
+def test_a_cost_splits_into_link_hook_and_matching(hook_offloads, steps):
+    slow = {"link": Link(offloads=False)}
+    defence = slow | {"hook": "pass-nfqueue", "control": cell("container/control", "iperf3-tcp")}
+    setups = [
+        NONE,
+        Setup("container/control", 0.5, fields=slow),
+        Setup("container/pass-nfqueue", 0.4, fields={"link": Link(offloads=hook_offloads)}),
+        Setup("container/suricata", 0.1, fields=defence),
+    ]
+    split = row(report(exact(setups)), "split")
+    assert [split[step] for step in ("link", "hook", "matching", "hook_and_matching", "total")] == near(steps)
+
+
+@pytest.mark.parametrize(
+    ("workload", "alone", "chain", "predicted", "verdict"),
+    [
+        ("redis", (1 / 2, 1 / 3), 1 / 4, 1 / 4, "the costs add up"),
+        ("redis", (1 / 2, 1 / 3), 1 / 6, 1 / 4, "more than the sum"),
+        ("unpack", (2, 3), 3, 4, "less than the sum"),
+        ("redis", (1 / 2,), 1 / 4, None, "cannot tell: b was not measured alone"),
+    ],
+)
+def test_a_chains_costs_add_as_time(workload, alone, chain, predicted, verdict):
+    parts = [Setup(f"container/{name}", level) for name, level in zip("ab", alone, strict=False)]
+    found = row(report(exact([NONE, *parts, Setup("container/a+b", chain)], [workload])), "chains")
+    assert (found["predicted"], found["verdict"]) == (near(predicted), verdict)
