@@ -11,27 +11,37 @@ let
     extensions = lib.unique (cfg.extensions ++ cfg.requestedExtensions);
   };
   lookUp = import ../hosts/nix/look-up.nix pkgs;
+  package =
+    where: name:
+    let
+      found = lookUp where name;
+    in
+    if lib.isDerivation found then
+      found
+    else
+      throw "${where}: ${lib.generators.toPretty { } name} is not a package.";
   python = pkgs.python3.withPackages (ps: [ (ps.callPackage ../hosts/nix/agent.nix { }) ]);
 
   defaults =
     kind: name: entry:
     let
       where = "${entry.origin}: ${kind}.${name}";
+      packagesOf = field: owner: map (package "${where}.${field}") owner.packages.nix or [ ];
       heavy =
         entry.heavy or false
         || lib.elem entry.origin (map toString (lib.subtractLists cfg.extensions cfg.requestedExtensions));
     in
     lib.mapAttrs (_: lib.mkDefault) {
       enable = !heavy || lib.elem name cfg.include;
-      packages = map (lookUp "${where}.packages.nix") entry.packages.nix or [ ];
+      packages = packagesOf "packages.nix" entry;
       build =
         if entry ? variantOf then
           cfg.${kind}.${entry.variantOf}.build
         else if entry ? build then
           pkgs.callPackage ../hosts/nix/build.nix {
-            inherit name;
+            inherit name where;
             inherit (entry.build) sources script;
-            inputs = map (lookUp "${where}.build.packages.nix") entry.build.packages.nix or [ ];
+            inputs = packagesOf "build.packages.nix" entry.build;
             kernelPackages = if entry.build.kernel or false then config.boot.kernelPackages else null;
           }
         else
@@ -60,7 +70,7 @@ in
       packages = lib.unique (
         cfg.packages
         ++ [ python ]
-        ++ map (lookUp "hosts/base.nix") catalogue.base.packages.nix
+        ++ map (package "hosts/base.nix") catalogue.base.packages.nix
         ++ lib.concatMap (entry: entry.packages) (lib.attrValues enabled)
       );
       programs = pkgs.buildEnv {

@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+from tollgate.catalogue import Catalogue
 from tollgate.kit import Kit
 
 ROOT = Path(__file__).parents[2]
@@ -49,3 +50,10 @@ def test_the_docs_name_every_option():
     assert [
         name for name, internal in names.items() if not internal and f"`tollgate.{name}" not in page
     ] == []
+
+
+def test_a_package_may_be_a_function_of_nixpkgs(tmp_path):
+    (file := tmp_path / "mine.nix").write_text(
+        '{ defences.mine.packages.nix = [ "jq" (pkgs: pkgs.snort) ]; }'
+    )
+    assert Catalogue((file,)).all.defences["mine"].packages.nix == ["jq", "(a function of nixpkgs)"]

@@ -15,8 +15,16 @@
     else if isList value
     then map plain value
     else if isAttrs value
-    then mapAttrs (_: plain) value
+    then mapAttrs (key: if key == "nix" then forFlake else plain) value
     else value;
+
+  # An element of packages.nix may be a function of nixpkgs, which only the flake can call.
+  forFlake = value:
+    if isFunction value
+    then "(a function of nixpkgs)"
+    else if isList value
+    then map forFlake value
+    else plain value;
 
   defaultOf = param:
     if isPath (param.default or null)

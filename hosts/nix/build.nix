@@ -7,6 +7,7 @@
   runCommand,
   writeText,
   name,
+  where, # the entry's file and name, for messages
   sources,
   script,
   inputs,
@@ -37,7 +38,9 @@ let
         name = "source";
       };
     in
-    "cp -r ${stored} ${lib.escapeShellArg "./${baseNameOf source}"}";
+    lib.throwIfNot (builtins.pathExists source)
+      "${where}.build.sources: ${toString source} does not exist"
+      "cp -r ${stored} ${lib.escapeShellArg "./${baseNameOf source}"}";
 in
 stdenv.mkDerivation {
   name = "tollgate-${name}" + lib.optionalString forKernel "-${kernel.modDirVersion}";
