@@ -63,12 +63,10 @@ def cost(study: Study, found: list[Cost]) -> Figure:
     def bar(cell: Cell) -> Bar:
         assert cell.baseline
         trial = cell.first
-        group = f"{trial.workload} {trial.headline}" + (
-            "" if trial.higher_is_better else " (lower is better)"
-        )
+        group = f"{_group(cell)}: {trial.headline}" + ("" if trial.higher_is_better else " (lower is better)")
         marks = [f"over {cell.baseline.first.platform}"] * (cell.baseline.first.platform != trial.platform)
         marks += ["other rules"] * (cell in other_rules)
-        return Bar(group, ", ".join([label(cell, cell.swept), *marks]), colour[trial.defence], cell.ratio)
+        return Bar(group, ", ".join([label(cell, {}), *marks]), colour[trial.defence], cell.ratio)
 
     cells, cut = _fitting([each.cell for each in found if each.cell.ratio])
     return Figure(
@@ -122,7 +120,7 @@ def _counterpart(
         geometric = intervals.geometric(totals) if quantities[0].role == "client" else None
         mean = geometric or intervals.bounded(totals, 100 if quantities[0].unit == "%" else float("inf"))
         parts = tuple(map(fmean, zip(*rows, strict=True))) if stacked else ()
-        return Bar(cell.first.workload, label(cell, cell.swept), colour[cell.first.defence], mean, parts)
+        return Bar(_group(cell), label(cell, {}), colour[cell.first.defence], mean, parts)
 
     known = {(cell.source, cell.emulated, cell.first.workload) for cell in cells if data[cell]}
     cells, cut = _fitting(
@@ -149,6 +147,10 @@ def _panels(
         Bars(title, quantity, unit, [bar(cell) for cell in members], parts, ratios)
         for title, members in facets(cells).items()
     ]
+
+
+def _group(cell: Cell) -> str:
+    return ", ".join(filter(None, [cell.first.workload, formats.settings(cell.swept)]))
 
 
 def _fitting(cells: list[Cell]) -> tuple[list[Cell], str]:

@@ -8,8 +8,8 @@ import io
 import math
 import textwrap
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
 from statistics import median_high
 from typing import Any
 
@@ -19,6 +19,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from tollgate_analysis import formats
@@ -66,7 +67,7 @@ def render(figure: Figure, kinds: Sequence[str]) -> dict[str, bytes]:
         for index, panel in enumerate(figure.panels):
             top = sum(heights[:index]) + 0.04
             if panel.title:
-                sheet.text(0.04, top + LINE / 2, panel.title, style="italic")
+                sheet.heading(top, panel.title, "#FBE6B8")
                 top += LINE * 1.2
             if isinstance(panel, Bars):
                 _bars(sheet, panel, top)
@@ -95,6 +96,13 @@ class _Sheet:
             **style,
         )
 
+    def heading(self, top: float, text: str, colour: str) -> None:
+        """On a band and not in bold, since embedding a second font doubles the time that a PDF takes."""
+        height = LINE * _lines(text, 2 * WRAP)
+        corner, band = (0, 1 - (top + height - 0.005) / self.height), (height - 0.01) / self.height
+        self.figure.add_artist(Rectangle(corner, 1, band, facecolor=colour, linewidth=0))
+        self.text(0.04, top + height / 2, textwrap.fill(text, 2 * WRAP))
+
     def axes(self, left: float, top: float, right: float, height: float) -> Axes:
         bottom = 1 - (top + height) / self.height
         return self.figure.add_axes((left / WIDTH, bottom, (right - left) / WIDTH, height / self.height))
@@ -107,7 +115,8 @@ class _Sheet:
 
 def _height(panel: Bars | Curves) -> float:
     if isinstance(panel, Bars):
-        body = LINE * (sum(_lines(bar.label) for bar in panel.bars) + len(_groups(panel)))
+        headings = sum(_lines(group, 2 * WRAP) for group, _ in _groups(panel))
+        body = LINE * (headings + sum(_lines(bar.label) for bar in panel.bars))
     else:
         body = PLOT + 0.06
     return 0.08 + LINE * 1.2 * bool(panel.title) + body + AXIS + LINE * _legend(_keys(panel))[1]
@@ -130,12 +139,15 @@ def _legend(labels: list[str]) -> tuple[list[tuple[float, float, str]], int]:
     return places, line + 1
 
 
-def _lines(label: str) -> int:
-    return max(1, len(textwrap.wrap(label, WRAP)))
+def _lines(label: str, width: int = WRAP) -> int:
+    return max(1, len(textwrap.wrap(label, width)))
 
 
 def _groups(panel: Bars) -> list[tuple[str, list[Bar]]]:
-    return [(name, list(bars)) for name, bars in groupby(panel.bars, lambda bar: bar.group)]
+    groups = defaultdict(list)
+    for bar in panel.bars:
+        groups[bar.group].append(bar)
+    return list(groups.items())
 
 
 def _bars(sheet: _Sheet, panel: Bars, top: float) -> None:
@@ -147,13 +159,12 @@ def _bars(sheet: _Sheet, panel: Bars, top: float) -> None:
     rows: list[tuple[float, Bar, Estimate]] = []
     y = 0.0
     for group, bars in _groups(panel):
-        heading = {"weight": "bold", "bbox": {"facecolor": "white", "linewidth": 0, "pad": 0.5}}
-        sheet.text(0.04, top + y + LINE / 2, textwrap.shorten(group, 2 * WRAP, placeholder="..."), **heading)
-        y += LINE
+        sheet.heading(top + y, group, "#ECECEC")
+        y += LINE * _lines(group, 2 * WRAP)
         for bar in bars:
             middle = y + LINE * _lines(bar.label) / 2
             y += LINE * _lines(bar.label)
-            sheet.text(0.1, top + middle, textwrap.fill(bar.label, WRAP))
+            sheet.text(0.1, top + middle, "\n  ".join(textwrap.wrap(bar.label, WRAP)))
             value = formats.number(bar.estimate.value / divisor) if bar.estimate else "unknown"
             sheet.text(WIDTH - 0.03, top + middle, value + formats.TIMES * panel.ratios, ha="right")
             if bar.estimate:
