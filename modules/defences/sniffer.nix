@@ -4,11 +4,11 @@
     sources = [../../sniffer];
     script = "make -C sniffer install PREFIX=$out";
     packages = {
-      nix = ["libmnl" "libpcap" "pcre2" "vectorscan" "zlib"];
-      debian = ["libhyperscan-dev" "libmnl-dev" "libpcap-dev" "libpcre2-dev" "zlib1g-dev"];
+      nix = ["jansson" "libmnl" "libpcap" "pcre2" "vectorscan" "zlib"];
+      debian = ["libhyperscan-dev" "libjansson-dev" "libmnl-dev" "libpcap-dev" "libpcre2-dev" "zlib1g-dev"];
     };
   };
-  packages.debian = ["libhyperscan5" "libmnl0" "libpcap0.8t64" "libpcre2-8-0" "zlib1g"];
+  packages.debian = ["libhyperscan5" "libjansson4" "libmnl0" "libpcap0.8t64" "libpcre2-8-0" "zlib1g"];
   params = {
     queues = {
       default = 1;

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The engine in user space, with Hyperscan for literals and PCRE2 for regular expressions. */
+#include "../core/search.h"
+#include "cli.h"
+
+#include <hs.h>
+#include <sys/random.h>
+
+/* Suricata stops at 3,500 and then lets the packet pass. Here a rule that stops fails closed. */
+#define REGEX_MATCH_LIMIT 100000
+#define REGEX_STACK (1u << 20)
+
+struct thread_state {
+	struct tg_detector *detector;
+	hs_scratch_t *scratch;
+	pcre2_match_data *match;
+	pcre2_match_context *context;
+	pcre2_jit_stack *stack;
+};
+
+static int on_literal(unsigned int id, unsigned long long from, unsigned long long to,
+		      unsigned int flags, void *worker)
+{
+	return tg_literal_found(worker, id, to);
+}
+
+static void scan(struct tg_worker *worker, const u8 *data, u32 len)
+{
+	struct thread_state *state = worker->shell;
+	hs_error_t status = hs_scan(state->detector->literals, (const char *)data, len, 0,
+				    state->scratch, on_literal, worker);
+
+	if (status != HS_SUCCESS && status != HS_SCAN_TERMINATED)
+		tg_die(TG_EXIT_FAULT, "Hyperscan failed with status %d", status);
+}
+
+static enum tg_answer regex(struct tg_worker *worker, u32 id, const u8 *data, u32 len, u32 from,
+			    struct tg_span *match)
+{
+	struct thread_state *state = worker->shell;
+	PCRE2_SIZE *found = pcre2_get_ovector_pointer(state->match);
+	int status = pcre2_match(state->detector->set->regexes.items[id], data, len, from, 0,
+				 state->match, state->context);
+
+	if (status < 0)
+		return status == PCRE2_ERROR_NOMATCH ? TG_NO : TG_GAVE_UP;
+	*match = (struct tg_span){ found[0], found[1] - found[0] };
+	return TG_YES;
+}
+
+static hs_database_t *compile_literals(const struct tg_image *image)
+{
+	u32 count = image->section[TG_LITERALS].count;
+	const char **texts = tg_must(calloc(count, sizeof(*texts)));
+	unsigned int *flags = tg_must(calloc(count, sizeof(*flags)));
+	unsigned int *ids = tg_must(calloc(count, sizeof(*ids)));
+	size_t *lens = tg_must(calloc(count, sizeof(*lens)));
+	hs_compile_error_t *error;
+	hs_database_t *database;
+
+	for (u32 i = 0; i < count; i++) {
+		const struct tg_literal *literal =
+			tg_item(image, TG_LITERALS, struct tg_literal, i);
+
+		texts[i] = tg_item(image, TG_BYTES, char, literal->text.first);
+		lens[i] = literal->text.count;
+		flags[i] = HS_FLAG_SINGLEMATCH | (literal->nocase ? HS_FLAG_CASELESS : 0);
+		ids[i] = i;
+	}
+	if (hs_compile_lit_multi(texts, flags, ids, lens, count, HS_MODE_BLOCK, NULL, &database,
+				 &error))
+		tg_die(TG_EXIT_FAULT, "Hyperscan cannot compile the rules' literals: %s",
+		       error->message);
+	free(texts);
+	free(flags);
+	free(ids);
+	free(lens);
+	return database;
+}
+
+void tg_detector_open(struct tg_detector *detector, const struct tg_ruleset *set, size_t memory)
+{
+	struct tg_image *image = tg_ruleset_image(set);
+	u64 seed;
+
+	if (getrandom(&seed, sizeof(seed), 0) != sizeof(seed))
+		tg_die(TG_EXIT_FAULT, "cannot get random bytes: %m");
+	*detector = (struct tg_detector){ set, image, tg_must(tg_engine_new(image, memory, seed)),
+					  NULL };
+	if (set->shell != TG_SNIFFER)
+		return;
+	if (image->section[TG_LITERALS].count)
+		detector->literals = compile_literals(image);
+	/* Where JIT is refused, PCRE2 interprets the pattern, with the same results. */
+	tg_each(code, set->regexes)
+		pcre2_jit_compile(*code, PCRE2_JIT_COMPLETE);
+}
+
+void tg_detector_close(struct tg_detector *detector)
+{
+	tg_engine_free(detector->engine);
+	hs_free_database(detector->literals);
+	free(detector->image);
+}
+
+struct tg_worker *tg_detector_worker(struct tg_detector *detector)
+{
+	struct thread_state *state = tg_must(calloc(1, sizeof(*state)));
+	struct tg_hooks hooks = { .scan = detector->literals ? scan : tg_scan_grams,
+				  .regex = regex };
+
+	state->detector = detector;
+	if (detector->literals && hs_alloc_scratch(detector->literals, &state->scratch))
+		tg_must(NULL);
+	state->match = tg_must(pcre2_match_data_create(1, NULL));
+	state->context = tg_must(pcre2_match_context_create(NULL));
+	state->stack = pcre2_jit_stack_create(REGEX_STACK / 32, REGEX_STACK, NULL);
+	pcre2_jit_stack_assign(state->context, NULL, state->stack);
+	pcre2_set_match_limit(state->context, REGEX_MATCH_LIMIT);
+	return tg_must(tg_worker_new(detector->engine, hooks, state));
+}
+
+void tg_detector_retire(struct tg_worker *worker)
+{
+	struct thread_state *state = worker->shell;
+
+	hs_free_scratch(state->scratch);
+	pcre2_match_data_free(state->match);
+	pcre2_match_context_free(state->context);
+	pcre2_jit_stack_free(state->stack);
+	free(state);
+	tg_worker_free(worker);
+}
+
+const struct tg_source *tg_source_of(const struct tg_worker *worker, const struct tg_rule *rule)
+{
+	const struct thread_state *state = worker->shell;
+
+	return &state->detector->set->sources.items[rule->source];
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The life of a running defence: say "ready", answer on the stats socket, end on a signal. */
+#pragma once
+
+#include "../core/counters.h"
+
+struct tg_service {
+	const char *socket_path; /* or NULL */
+	u32 rules;
+	void (*count)(void *context, struct tg_counters *sum);
+	void *context;
+	int listener, signals;
+};
+
+/* Call it before starting threads, which inherit its signal mask. */
+void tg_service_open(struct tg_service *service);
+/* Returns after SIGTERM or SIGINT. */
+void tg_service_run(struct tg_service *service);

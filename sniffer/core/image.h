@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Compiled rules: one block of memory with no pointers in it, so that the same bytes serve the
+ * sniffer, the kernel module and the eBPF program. The format is private to one build.
+ */
+#pragma once
+
+#include "packet.h"
+
+#define TG_IMAGE_MAGIC 0x31474d494c4c4f54 /* "TOLLIMG1" */
+#define TG_IMAGE_MAX (256u << 20)
+#define TG_MAX_STEPS 64
+#define TG_MAX_VARIABLES 8
+#define TG_MAX_FLOWBITS 8192
+#define TG_GRAM 4	  /* the shortest literal that the prefilters take */
+#define TG_MAX_LITERAL 64 /* longer contents are cut to this for the prefilters */
+#define TG_CHUNK 2560	  /* Suricata's stock window on a stream */
+
+enum tg_shell {
+	TG_SNIFFER,
+	TG_KMOD,
+	TG_EBPF,
+};
+
+/* In the order in which rules are tried. */
+enum tg_action {
+	TG_PASS,
+	TG_DROP,
+	TG_ALERT,
+};
+
+struct tg_span {
+	u32 first, count;
+};
+
+struct tg_range {
+	struct tg_value first, last;
+};
+
+/* What a packet's place in its flow can be. A rule lists the states that it refuses. */
+enum {
+	TG_TO_SERVER = 1 << 0,
+	TG_TO_CLIENT = 1 << 1,
+	TG_ESTABLISHED = 1 << 2,
+	TG_NOT_ESTABLISHED = 1 << 3,
+	TG_REASSEMBLED = 1 << 4,
+	TG_NOT_REASSEMBLED = 1 << 5,
+	TG_NO_FLOW = 1 << 6,
+	TG_NOT_FIRST = 1 << 7, /* of its direction */
+	TG_NO_PAYLOAD = 1 << 8,
+	TG_IPV4 = 1 << 9,
+	TG_IPV6 = 1 << 10,
+};
+
+enum {
+	TG_BOTH_WAYS = 1 << 0,
+	TG_ON_PACKET = 1 << 1,
+	TG_ON_STREAM = 1 << 2,
+	TG_ONLY_STREAM = 1 << 3,
+	TG_WHOLE_FLOW = 1 << 4, /* its action holds for the flow, however it matched */
+	TG_SILENT = 1 << 5,
+	TG_ONCE = 1 << 6, /* a match that stays in the stream's window is not reported again */
+};
+
+enum tg_threshold_type {
+	TG_NO_THRESHOLD,
+	TG_LIMIT,
+	TG_EVERY,
+	TG_BOTH,
+	TG_AFTER, /* detection_filter */
+};
+
+enum tg_track {
+	TG_BY_SRC,
+	TG_BY_DST,
+	TG_BY_PAIR,
+	TG_BY_RULE,
+	TG_BY_FLOW,
+};
+
+struct tg_rule {
+	u16 refuses, flags;
+	u8 action, proto; /* protocol 0 is any */
+	u8 threshold, track;
+	struct tg_span src, dst, sport, dport; /* sorted ranges; none means any */
+	struct tg_span checks, steps, effects;
+	u32 count, seconds;
+	u32 source; /* its place in the rules file */
+};
+
+enum tg_field {
+	TG_DSIZE,
+	TG_TTL,
+	TG_TOS,
+	TG_IP_ID,
+	TG_IP_PROTO,
+	TG_IP_OPTIONS,
+	TG_SAME_IP,
+	TG_FRAGMENT_BITS,
+	TG_FRAGMENT_OFFSET,
+	TG_ICMP_TYPE,
+	TG_ICMP_CODE,
+	TG_ICMP_ID,
+	TG_ICMP_SEQ,
+	TG_TCP_FLAGS,
+	TG_TCP_SEQ,
+	TG_TCP_ACK,
+	TG_TCP_WINDOW,
+	TG_CLIENT_SIZE,
+	TG_SERVER_SIZE,
+	TG_FLOWBIT,
+};
+
+enum tg_op {
+	TG_EQUAL,
+	TG_LESS,
+	TG_GREATER,
+	TG_BETWEEN, /* both ends excluded */
+	TG_ANY_BIT,
+	TG_MASKED, /* equal under a mask */
+};
+
+/* A test of one header field or of the flow's state. */
+struct tg_check {
+	u8 field, op, negated;
+	u8 or_next;
+	u32 a, b; /* b is the upper end, the mask, or the flowbit */
+};
+
+enum tg_change {
+	TG_SET,
+	TG_UNSET,
+	TG_TOGGLE,
+};
+
+struct tg_effect {
+	u32 change, bit;
+};
+
+enum tg_step_kind {
+	TG_CONTENT,
+	TG_REGEX,
+	TG_IS_DATA_AT,
+	TG_BYTE_TEST,
+	TG_BYTE_JUMP,
+	TG_BYTE_EXTRACT,
+};
+
+enum {
+	TG_NEGATED = 1 << 0,
+	TG_RELATIVE = 1 << 1,
+	TG_NOCASE = 1 << 2,
+	TG_BOUNDED = 1 << 3,
+	TG_AT_END = 1 << 4,
+	TG_LITTLE = 1 << 5,
+	TG_TEXT = 1 << 6,
+	TG_FROM_START = 1 << 7,
+	TG_FROM_END = 1 << 8,
+	TG_FINAL = 1 << 9, /* if it fails, no other choice in earlier steps can help */
+	TG_FAST = 1 << 10,
+};
+
+enum tg_operand {
+	TG_OFFSET, /* offset or distance */
+	TG_SIZE,   /* depth, within, or the bytes to read */
+	TG_VALUE,  /* what byte_test compares with, or post_offset */
+	TG_OPERANDS,
+};
+
+/* One payload keyword. */
+struct tg_step {
+	s64 operand[TG_OPERANDS];
+	struct tg_span text; /* a content's bytes, in lower case if nocase; or a regex's number */
+	u32 multiplier, mask;
+	u16 flags;
+	u8 kind, op, base, align;
+	u8 variables; /* bit n: operand n is the number of a variable */
+	u8 target;    /* the variable that byte_extract fills */
+};
+
+struct tg_literal {
+	u32 gram; /* four of its bytes, folded */
+	u16 gram_at, nocase;
+	struct tg_span text, rules;
+};
+
+enum tg_section {
+	TG_RULES,
+	TG_RANGES,
+	TG_CHECKS,
+	TG_STEPS,
+	TG_EFFECTS,
+	TG_BYTES,
+	TG_LITERALS, /* sorted by bucket */
+	TG_LITERAL_RULES,
+	TG_DIRECT_RULES, /* those with no literal to wait for */
+	TG_PORT_EDGES,	 /* the ports at which the direct rules' headers change their answer */
+	TG_FILTER,
+	TG_BUCKETS,
+	TG_SECTIONS,
+};
+
+struct tg_image {
+	u64 magic;
+	u32 size, shell;
+	u32 flowbits;
+	u32 filter_shift;
+	u32 overlap; /* bytes of a stream to keep in view before any segment */
+	u32 has_thresholds;
+	struct tg_span section[TG_SECTIONS]; /* byte offset and number of items */
+};
+
+#ifndef __bpf__
+/* Unchecked: tg_image_valid() has vouched for every index. */
+#define tg_item(image, name, type, index) \
+	((const type *)((const u8 *)(image) + (image)->section[name].first) + (index))
+
+size_t tg_item_size(enum tg_section section);
+bool tg_image_valid(const struct tg_image *image, size_t size, enum tg_shell shell);
+#endif

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What the parts of the rule parser share. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "ruleset.h"
+
+/* The modifiers that the last content has had. */
+enum {
+	TG_HAS_OFFSET = 1 << 0,
+	TG_HAS_DEPTH = 1 << 1,
+	TG_HAS_DISTANCE = 1 << 2,
+	TG_HAS_WITHIN = 1 << 3,
+};
+
+struct tg_parser {
+	struct tg_ruleset *set;
+	char *const *variables;
+	jmp_buf failed;
+	u32 line, lines_read; /* a continued rule is known by its first line */
+	tg_list(char) text;   /* the rule in turn, cut up as it is read */
+	tg_list(struct tg_range) included, excluded;
+	tg_list(char *) copies; /* freed after each rule */
+	void *sids;		/* a tsearch() tree */
+
+	/* About the rule in turn: */
+	struct tg_source *source;
+	struct tg_rule *rule;
+	const struct tg_keyword *keyword;
+	struct tg_rule_notes {
+		char *extracted[TG_MAX_VARIABLES];
+		u32 extracts;
+		size_t content; /* the last one's step number, plus 1 */
+		u8 modifiers;
+		bool anchored, negated_hosts, sized, has_flow;
+	} notes;
+};
+
+struct tg_keyword {
+	const char *name;
+	void (*parse)(struct tg_parser *parser, char *value);
+	int detail; /* tells apart the keywords that share a function */
+	enum {
+		TG_BARE = 1 << 0,   /* needs no value */
+		TG_ALWAYS = 1 << 1, /* read even in a rule that is not enforced */
+	} flags;
+};
+
+/* text.c */
+__attribute__((noreturn, format(printf, 2, 3))) void tg_fail(struct tg_parser *parser,
+							     const char *format, ...);
+/* Fails with the keyword's name, the value, and what it should have been. */
+__attribute__((noreturn)) void tg_reject(struct tg_parser *parser, const char *value,
+					 const char *expected);
+/* Records why a valid rule is not enforced. The first reason stands. */
+__attribute__((format(printf, 2, 3))) void tg_decline(struct tg_source *source, const char *format,
+						      ...);
+char *tg_trim(char *text);
+/* Cuts the text before the next of @separators off *@rest. NULL when none is left. */
+char *tg_next(char **rest, const char *separators);
+/* Steps over @prefix and the blanks after it, if the text starts with it. */
+bool tg_skip(char **text, const char *prefix);
+char *tg_unquote(struct tg_parser *parser, char *value);
+s64 tg_number(struct tg_parser *parser, const char *text, int base, s64 least, s64 most);
+/* The place of @word among the blank-separated @choices, or -1. */
+int tg_index(const char *word, const char *choices);
+/* The same, but fails for a word that is not there. */
+int tg_choice(struct tg_parser *parser, const char *word, const char *choices);
+
+/* rule.c */
+void tg_parse_rule(struct tg_parser *parser, char *text);
+
+/* ranges.c */
+struct tg_span tg_parse_addresses(struct tg_parser *parser, char *text);
+struct tg_span tg_parse_ports(struct tg_parser *parser, char *text);
+
+/* Tables of keywords, each ending in an empty one. */
+extern const struct tg_keyword tg_content_keywords[], tg_byte_keywords[], tg_regex_keywords[],
+	tg_packet_keywords[], tg_state_keywords[];
+
+/* content.c */
+struct tg_step *tg_add_step(struct tg_parser *parser, enum tg_step_kind kind);
+/* Reads a number, or the name that a byte_extract gave. */
+void tg_parse_operand(struct tg_parser *parser, struct tg_step *step, enum tg_operand which,
+		      const char *text, s64 least, s64 most);
+void tg_finish_steps(struct tg_parser *parser);
+
+/* fields.c */
+struct tg_check *tg_add_check(struct tg_parser *parser, struct tg_check check);
+/* Reads an operator such as <= off the front of *@text. Without one, the test is for equality. */
+void tg_parse_operator(char **text, u8 *op, bool *negated);
+
+/* foreign.c */
+bool tg_foreign_keyword(const char *name);
+/* The transport under one of Suricata's application protocols: 0 if several, -1 if unknown. */
+int tg_foreign_protocol(const char *name);
+
+/* limits.c */
+void tg_decline_for_shell(struct tg_ruleset *set);

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The pcre keyword. */
+#include "parser.h"
+
+#include <string.h>
+
+static u32 parse_flags(struct tg_parser *parser, struct tg_step *step, const char *flags)
+{
+	static const char letters[] = "ismxAEGBO";
+	static const u32 meanings[sizeof(letters)] = {
+		PCRE2_CASELESS, PCRE2_DOTALL,	      PCRE2_MULTILINE, PCRE2_EXTENDED,
+		PCRE2_ANCHORED, PCRE2_DOLLAR_ENDONLY, PCRE2_UNGREEDY,
+	};
+	u32 options = 0;
+
+	for (; *flags; flags++)
+		if (*flags == 'R')
+			step->flags |= TG_RELATIVE;
+		else if (strchr(letters, *flags))
+			options |= meanings[strchr(letters, *flags) - letters];
+		else if (strchr("UIPQHDMCSYVWZ", *flags))
+			tg_decline(parser->source, "the pcre flag %c needs an HTTP parser", *flags);
+		else if (*flags == ',')
+			tg_decline(parser->source,
+				   "pcre captures into variables are not supported");
+		else if (!parser->source->reason)
+			tg_reject(parser, flags, "flags among ismxAEGRBO");
+	return options;
+}
+
+static void parse_pcre(struct tg_parser *parser, char *value)
+{
+	struct tg_step *step = tg_add_step(parser, TG_REGEX);
+	PCRE2_UCHAR cause[160];
+	PCRE2_SIZE offset;
+	pcre2_code *code;
+	char *end;
+	int error;
+
+	if (tg_skip(&value, "!"))
+		step->flags |= TG_NEGATED;
+	value = tg_unquote(parser, value);
+	end = strrchr(value, '/');
+	if (*value != '/' || end == value)
+		tg_reject(parser, value, "\"/PATTERN/FLAGS\"");
+	/* Payloads are bytes, so a pattern may not switch to UTF-8. */
+	code = pcre2_compile((PCRE2_SPTR)value + 1, end - value - 1,
+			     parse_flags(parser, step, end + 1) | PCRE2_NEVER_UTF, &error, &offset,
+			     NULL);
+	if (!code) {
+		pcre2_get_error_message(error, cause, sizeof(cause));
+		tg_fail(parser, "pcre: %s, at character %zu of the pattern", cause, offset);
+	}
+	step->text.first = parser->set->regexes.count;
+	*tg_push(parser->set->regexes) = code;
+}
+
+const struct tg_keyword tg_regex_keywords[] = {
+	{ "pcre", parse_pcre, 0, 0 },
+	{ 0 },
+};
