@@ -11,6 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
+KINDS = ("apt", "builds", "debian", "disks", "images", "kernels", "kits", "kvm", "layers", "rules", "scratch")
+
+
 def root() -> Path:
     base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("TOLLGATE_CACHE") or base / "tollgate").absolute()
@@ -25,9 +28,13 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def location(kind: str, key: str) -> Path:
+    return root() / kind / key[:24]
+
+
 def entry(kind: str, key: str, fill: Callable[[Path], object]) -> Path:
     """The folder for `key`. If it is absent, `fill` makes its contents in an empty folder first."""
-    folder = root() / kind / key[:24]
+    folder = location(kind, key)
     if folder.is_dir():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -82,3 +89,11 @@ def remove(folder: Path) -> None:
                 if not child.is_symlink():
                     child.chmod(0o700)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def clear() -> int:
+    """Deletes the cache's own folders, and no other that $TOLLGATE_CACHE may hold. Returns the bytes freed."""
+    free = shutil.disk_usage(root()).free if root().exists() else 0
+    for kind in KINDS:
+        remove(root() / kind)
+    return max(0, shutil.disk_usage(root()).free - free) if root().exists() else 0

@@ -169,6 +169,7 @@ class Workload(Runnable):
     flows: list[Flow] = []  # besides TCP to `port`
     load: list[Command] = []  # in the client role, once the server is ready
     client: Command
+    timeout: float | None = Field(None, gt=0)  # seconds, for a client that does not end with the window
     failure: Reader | None = None  # finds the tool's own report of an error
     encrypted: bool = False
     headline: str

@@ -44,8 +44,9 @@ class Kit(Manifest):
 
     @property
     def hash(self) -> str:
-        """Equal for equal contents, which the paths of the images and runners stand for."""
-        return cache.digest(self.model_dump(include={"versions", "settings", "images", "machines"}))
+        """Paths in the Nix store and in the cache are hashes of their inputs, so they stand for the contents."""
+        contents = self.model_dump_json(include={"versions", "settings", "images", "machines"})
+        return cache.digest(contents.replace(str(cache.root()), ""))
 
 
 class KitRequest(Manifest):

@@ -1,0 +1,131 @@
+"""Runs commands, and keeps services. Each gets a session of its own, so that it can be ended whole."""
+
+import os
+import re
+import signal
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from tollgate_agent import channels
+
+_services: dict[str, subprocess.Popen[bytes]] = {}
+_running: set[subprocess.Popen[bytes]] = set()
+
+
+def _spawn(command: list[str], cwd: str, stdin: int, stdout: int, stderr: int) -> subprocess.Popen[bytes]:
+    Path(cwd).mkdir(parents=True, exist_ok=True)
+    return subprocess.Popen(
+        command,
+        cwd=cwd,
+        env=os.environ | {"LC_ALL": "C"},
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
+        start_new_session=True,
+    )
+
+
+def _signal(process: subprocess.Popen[bytes], number: int) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, number)
+
+
+def _wait(process: subprocess.Popen[bytes], timeout: float) -> bool:
+    """Whether it ended in time; if not, it is killed. Popen's own time limit would poll."""
+    late = threading.Event()
+
+    def kill() -> None:
+        late.set()
+        _signal(process, signal.SIGKILL)
+
+    timer = threading.Timer(timeout, kill)
+    timer.start()
+    process.wait()
+    timer.cancel()
+    return not late.is_set()
+
+
+def run(command: list[str], timeout: float, cwd: str = "/") -> dict[str, object]:
+    # Not pipes: a child that stays in the background would hold them open.
+    with open(os.memfd_create("stdout"), "w+b") as stdout, open(os.memfd_create("stderr"), "w+b") as stderr:
+        began = time.monotonic()
+        process = _spawn(command, cwd, subprocess.DEVNULL, stdout.fileno(), stderr.fileno())
+        _running.add(process)
+        in_time = _wait(process, timeout)
+        seconds = time.monotonic() - began
+        _running.discard(process)
+        stdout.seek(0)
+        stderr.seek(0)
+        return {
+            "status": process.returncode if in_time else None,
+            "stdout": stdout.read().decode(errors="replace"),
+            "stderr": stderr.read().decode(errors="replace"),
+            "seconds": seconds,
+        }
+
+
+def start(name: str, command: list[str], log: str, channel: str | None = None) -> int:
+    """Starts a service in the folder of its log. With a channel, that is its standard input and output."""
+    folder = Path(log).parent
+    folder.mkdir(parents=True, exist_ok=True)
+    with Path(log).open("wb") as output:
+        if channel is None:
+            _services[name] = _spawn(command, str(folder), subprocess.DEVNULL, output.fileno(), output.fileno())
+        else:
+            with os.fdopen(channels.connect(channel)) as stream:
+                _services[name] = _spawn(command, str(folder), stream.fileno(), stream.fileno(), output.fileno())
+    return _services[name].pid
+
+
+def _listens(port: int) -> bool:
+    tables = (Path("/proc/net/tcp"), Path("/proc/net/tcp6"))
+    listening = re.compile(rf":{port:04X} 0+:0000 0A ")
+    return any(listening.search(table.read_text()) for table in tables if table.exists())
+
+
+def await_ready(name: str, log: str, pattern: str | None, port: int | None, timeout: float) -> str | None:
+    """None once the service has logged `pattern` and listens on `port`; else what happened instead."""
+    deadline = time.monotonic() + timeout
+    pause = 0.005
+    while (ended := _services[name].poll()) is None:
+        logged = pattern is None or re.search(pattern, Path(log).read_text(errors="replace"), re.MULTILINE)
+        if logged and (port is None or _listens(port)):
+            return None
+        if time.monotonic() > deadline:
+            return f"was not ready after {timeout:g} s"
+        time.sleep(pause := min(pause * 1.3, 0.1))
+    return f"exited with status {ended}"
+
+
+def wait(name: str) -> int:
+    return _services[name].wait()
+
+
+def pause(name: str, paused: bool) -> None:
+    _signal(_services[name], signal.SIGSTOP if paused else signal.SIGCONT)
+
+
+def stop(name: str, grace: float) -> None:
+    if process := _services.pop(name, None):
+        _signal(process, signal.SIGTERM)
+        _signal(process, signal.SIGCONT)
+        _wait(process, grace)
+        _signal(process, signal.SIGKILL)
+
+
+def interrupt() -> None:
+    """Ends the commands that `run` is waiting for."""
+    for process in list(_running):
+        _signal(process, signal.SIGKILL)
+
+
+def stop_all() -> None:
+    interrupt()
+    for process in list(_services.values()):
+        _signal(process, signal.SIGKILL)
+
+
+CALLS = (run, start, await_ready, wait, pause, stop, interrupt)

@@ -1,0 +1,42 @@
+"""tollgate list."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from tollgate import options
+from tollgate.errors import unknown
+
+
+def _section(title: str, rows: Mapping[str, str]) -> str:
+    formatter = click.HelpFormatter(max_width=120)
+    with formatter.section(title):
+        formatter.write_dl(list(rows.items()), col_max=32)
+    return formatter.getvalue()
+
+
+@click.command("list")
+@click.argument("name", required=False)
+@options.extensions
+def command(name: str | None, extensions: tuple[Path, ...]) -> None:
+    """Show what exists, or the parameters of NAME."""
+    catalogue = options.catalogue(extensions)
+    known = catalogue.all
+    if name is not None:
+        if name not in catalogue.params:
+            raise unknown("defence, workload or group of settings", name, catalogue.params)
+        rows = {}
+        for key, param in catalogue.params[name].items():
+            default = getattr(param.default, "file", param.default)
+            shown = "" if default is None else f"={str(default).lower() if isinstance(default, bool) else default}"
+            choices = f" One of {', '.join(map(str, param.choices))}." if param.choices else ""
+            rows[f"{name}.{key}{shown}"] = param.description + choices
+        click.echo(_section("Parameters, with their defaults", rows) if rows else f"{name} has no parameters.\n", nl=False)
+        return
+
+    sections = [_section("Configurations", known.configurations)]
+    for title in ("platforms", "defences", "workloads", "suites", "settings"):
+        entries = getattr(known, title)
+        sections.append(_section(title.capitalize(), {key: entry.description for key, entry in entries.items()}))
+    click.echo("\n".join(sections) + "\n`tollgate list NAME` shows the parameters that --set takes.")

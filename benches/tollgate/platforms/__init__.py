@@ -1,0 +1,12 @@
+"""Drivers: each starts three agents and their links. Everything that it makes ends with the order's room."""
+
+from collections.abc import Callable
+
+from tollgate.platforms import container, nested, vm
+from tollgate.testbed import Order, Testbed
+
+DRIVERS: dict[str, Callable[[Order], Testbed]] = {
+    "container": container.boot,
+    "container-in-vm": nested.boot,
+    "vm": vm.boot,
+}

@@ -1,0 +1,44 @@
+"""Three containers inside one QEMU guest."""
+
+import os
+
+from tollgate import images
+from tollgate.definitions import ROLES
+from tollgate.platforms import oci, qemu
+from tollgate.testbed import DATA, Allotment, Order, Testbed
+
+BUNDLES = "/run/tollgate/containers"
+MOUNT = 'while [ $# -gt 0 ]; do mkdir -p "$2"; mount -t erofs -o ro "$1" "$2"; shift 2; done'
+
+
+def boot(order: Order) -> Testbed:
+    shares = order.allotments.values()
+    cpus = min(sum(share.cpus for share in shares), len(os.sched_getaffinity(0)))
+    guest = qemu.Guest(order, "security", Allotment(cpus, sum(share.memory for share in shares)))
+    guest.add_data_disk()
+    by_role = {role: images.read(order.kit.images[role]) for role in ROLES}
+    # Roles share most of their layers.
+    layers = {layer.blob.name: layer for image in by_role.values() for layer in image.layers}
+    serials = {digest: f"image{number}" for number, digest in enumerate(layers)}
+    for digest, layer in layers.items():
+        guest.add_read_only_disk(serials[digest], layer.disk())
+    for role in ROLES:
+        guest.add_line(role)
+    guest.start()
+
+    machine = guest.answer()
+    machine.hello(qemu.BOOT_LIMIT)
+    qemu.mount_data_disk(machine)
+    devices = machine.call("files.disks")
+    machine.shell(MOUNT, *(word for serial in serials.values() for word in (devices[serial], f"{BUNDLES}/{serial}")))
+    containers = {
+        role: oci.Container(image, [f"{BUNDLES}/{serials[layer.blob.name]}" for layer in image.layers], role)
+        for role, image in by_role.items()
+    }
+    ended = oci.start(machine, BUNDLES, DATA, containers, order.topology.links, guest_kernel=True)
+    nodes = {role: guest.answer(role, machine, oci.log(BUNDLES, role)) for role in ROLES}
+    for role, node in nodes.items():
+        # A virtio port stays open when the container behind it has ended.
+        ended[role].add_done_callback(lambda _, node=node: node.close())  # type: ignore[misc]
+        node.hello(qemu.BOOT_LIMIT)
+    return Testbed(nodes, order.topology.links, "processes", order.accelerator)

@@ -1,0 +1,85 @@
+"""One QEMU guest: the arguments that are chosen at run time, and the lines to its agents."""
+
+import os
+from pathlib import Path
+
+from tollgate import programs
+from tollgate.definitions import Role
+from tollgate.enclosure import Line, launch
+from tollgate.node import Node
+from tollgate.testbed import DATA, Allotment, Order, log_reader
+
+BOOT_LIMIT = 240
+DATA_DISK = 32 << 30  # sparse
+
+
+class Guest:
+    """A runner splits its arguments at spaces, so they name files relative to the guest's folder."""
+
+    def __init__(self, order: Order, role: Role, allotment: Allotment) -> None:
+        self._order = order
+        self._role = role
+        self._cpus = allotment.cpus
+        self._folder = order.room.folder / role
+        self._folder.mkdir()
+        self._log = str(self._folder / "console.log")
+        self._lines: dict[str, Line] = {}
+        self._arguments = [
+            f"-machine accel={order.accelerator} -cpu {'host' if order.accelerator == 'kvm' else 'max'}",
+            f"-m {allotment.memory} -smp {allotment.cpus} -device virtio-serial-pci,id=lines",
+        ]
+        self.add_line("agent")
+
+    def add_line(self, name: str) -> None:
+        line = self._lines[name] = self._order.room.line()
+        self._arguments += [
+            f"-chardev socket,id=line-{name},path={line.path}",
+            f"-device virtserialport,bus=lines.0,chardev=line-{name},name={name}",
+        ]
+
+    def add_nic(self, bridge: str, mac: str) -> None:
+        tap = f"{self._role[:3]}-{bridge}"
+        several = self._cpus > 1
+        self._order.room.node.shell(
+            'ip tuntap add "$1" mode tap vnet_hdr $3; ip link set "$1" master "$2" mtu 65000 up',
+            *(tap, bridge, "multi_queue" if several else ""),
+        )
+        vhost = self._order.accelerator == "kvm" and os.access("/dev/vhost-net", os.R_OK | os.W_OK)
+        self._arguments += [
+            f"-netdev tap,id={tap},ifname={tap},script=no,downscript=no,vhost={'on' if vhost else 'off'}"
+            + (f",queues={self._cpus}" if several else ""),
+            f"-device virtio-net-pci,netdev={tap},mac={mac},romfile="
+            + (f",mq=on,vectors={2 * self._cpus + 2}" if several else ""),
+        ]
+
+    def _add_drive(self, serial: str, options: str) -> None:
+        self._arguments += [
+            f"-drive if=none,id={serial},format=raw,file={serial}.disk,{options}",
+            f"-device virtio-blk-pci,drive={serial},serial={serial}",
+        ]
+
+    def add_read_only_disk(self, serial: str, file: Path) -> None:
+        (self._folder / f"{serial}.disk").symlink_to(file)
+        self._add_drive(serial, "readonly=on")
+
+    def add_data_disk(self) -> None:
+        disk = self._folder / "data.disk"
+        with disk.open("wb") as file:
+            file.truncate(DATA_DISK)
+        # Lazy initialisation would write to the disk in the middle of a trial.
+        programs.run("mke2fs", "-q", "-t", "ext4", "-T", "big", "-E", "lazy_itable_init=0,lazy_journal_init=1", disk)
+        self._add_drive("data", "cache=writeback")
+
+    def start(self) -> None:
+        runner = self._order.kit.machines[str(self._order.platform.machine)].runners[self._role]
+        command = ["env", f"TOLLGATE_QEMU_ARGS={' '.join(self._arguments)}", *runner]
+        self._ended = launch(self._order.room.node, self._role, command, self._log)
+
+    def answer(self, line: str = "agent", log: Node | None = None, path: str = "") -> Node:
+        """The agent on a line. Its log is the console, unless a file of another node is named."""
+        reader = log_reader(log, path) if log else log_reader(self._order.room.node, self._log)
+        return self._lines[line].answer(self._role if line == "agent" else line, reader, self._ended.done)
+
+
+def mount_data_disk(guest: Node) -> None:
+    guest.shell('mkdir -p "$2"; mount -t ext4 "$1" "$2"', guest.call("files.disks")["data"], DATA)

@@ -1,0 +1,28 @@
+"""Three QEMU guests, joined by a bridge for each link."""
+
+from tollgate.definitions import ROLES
+from tollgate.platforms import qemu
+from tollgate.testbed import Order, Testbed
+
+
+def boot(order: Order) -> Testbed:
+    links = order.topology.links
+    order.room.node.shell(
+        "sysctl -qew net.ipv6.conf.default.disable_ipv6=1 net.bridge.bridge-nf-call-iptables=0\n"
+        "for link in client server; do ip link add $link up type bridge mcast_snooping 0; done"
+    )
+    guests = {role: qemu.Guest(order, role, order.allotments[role]) for role in ROLES}
+    guests["server"].add_data_disk()
+    for role, guest in guests.items():
+        for peer, end in links[role].items():
+            guest.add_nic(peer if role == "security" else role, end.mac)
+        guest.start()
+
+    nodes = {role: guest.answer() for role, guest in guests.items()}
+    for role, node in nodes.items():
+        node.hello(qemu.BOOT_LIMIT)
+        found = node.call("files.interfaces")
+        for end in links[role].values():
+            node.run("ip", "link", "set", found[end.mac], "down", "name", end.interface)
+    qemu.mount_data_disk(nodes["server"])
+    return Testbed(nodes, links, "machine", order.accelerator)

@@ -1,0 +1,45 @@
+"""The programs that the Debian source needs on the host. The flake's kit brings its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from tollgate.errors import TollgateError
+
+SYSTEM_PATH = [Path("/usr/sbin"), Path("/usr/bin"), Path("/sbin")]
+
+# A program or file, and the package that has it.
+PACKAGES = {
+    "nix-instantiate": "nix-bin",
+    "mmdebstrap": "mmdebstrap",
+    "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
+    "newuidmap": "uidmap",
+    "runc": "runc",
+    "qemu-system-x86_64": "qemu-system-x86",
+    "mkfs.erofs": "erofs-utils",
+    "mke2fs": "e2fsprogs",
+    "ip": "iproute2",
+}
+
+
+def missing(needed: Iterable[str] = PACKAGES) -> list[str]:
+    if "TOLLGATE_KIT" in os.environ:
+        return []
+    path = os.pathsep.join([os.environ["PATH"], *map(str, SYSTEM_PATH)])
+    return [PACKAGES[name] for name in needed if not shutil.which(name, os.F_OK, path)]
+
+
+def install(needed: Iterable[str] = PACKAGES) -> None:
+    if not (packages := missing(needed)):
+        return
+    if not shutil.which("apt-get"):
+        raise TollgateError(f"this host lacks {', '.join(packages)}. Install them, or use the flake: nix run .")
+    print(f"Installing with apt-get, as root: {' '.join(packages)}", file=sys.stderr)
+    apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    # One unreachable repository fails the update, though the others may well have the packages.
+    subprocess.run([*apt, "update"], stdout=sys.stderr)
+    if subprocess.run([*apt, "install", "--no-install-recommends", *packages], stdout=sys.stderr).returncode:
+        raise TollgateError(f"apt-get could not install {', '.join(packages)}.")

@@ -1,0 +1,43 @@
+"""The steps of a proof within one trial."""
+
+from tollgate.defence import Running
+from tollgate.errors import TrialError
+from tollgate_analysis.records import Check
+
+
+class Proof:
+    """A step that fails raises TrialError. `arm` and `fire` belong together: only `fire` is in the window."""
+
+    proves = True
+    crosses_links = True  # so a local workload skips it
+    counters: tuple[str, ...] = ()  # that the defence has to declare
+
+    def __init__(self, defence: Running, checks: list[Check]) -> None:
+        self.defence = defence
+        self.testbed = defence.testbed
+        self._checks = checks
+
+    def before(self) -> None:
+        """Before the warm-up."""
+
+    def arm(self) -> None:
+        """Between the warm-up and the timed window."""
+
+    def fire(self) -> None:
+        """Under the load."""
+
+    def after(self) -> None:
+        """After the timed window."""
+
+    def close(self) -> None:
+        """At the end, however the trial went."""
+
+    def require(self, name: str, passed: bool, failure: str, detail: str = "") -> None:
+        self._checks.append(Check(name=f"{self.defence.name}: {name}", passed=passed, detail=detail))
+        if not passed:
+            raise TrialError(failure)
+
+
+class Unproven(Proof):
+    proves = False
+    crosses_links = False

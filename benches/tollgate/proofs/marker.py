@@ -1,0 +1,111 @@
+"""Proofs that send a marked and a clean probe each way: before, during and after the load, and late in a flow."""
+
+import time
+
+from tollgate import defence
+from tollgate.defence import Running
+from tollgate.definitions import Role
+from tollgate.errors import NodeError, TrialError
+from tollgate.proofs.base import Proof
+from tollgate.proofs.probes import FIRST_PORT, Probe, Probes
+from tollgate_analysis.records import Check
+
+SENDERS: tuple[Role, ...] = ("client", "server")
+LATE = (1 << 20) + (1 << 16)
+
+
+def _way(probes: list[Probe]) -> str:
+    return "in both directions" if len(probes) > 1 else f"from {probes[0].sender} to {probes[0].receiver}"
+
+
+class Passes(Proof):
+    """Both probes arrive."""
+
+    stops = False
+
+    def __init__(self, running: Running, checks: list[Check]) -> None:
+        super().__init__(running, checks)
+        self._probes = Probes(self.testbed, FIRST_PORT + running.prepared.position)
+        self._subject = "plain routing" if running.name == "none" else running.name
+
+    def before(self) -> None:
+        self._round("before the load")
+
+    def arm(self) -> None:
+        self._open("during the load")
+
+    def fire(self) -> None:
+        self._probes.send(self._marked + self._clean)
+
+    def after(self) -> None:
+        self._judge()
+        self._round("after the load")
+        self._round("past 1 MiB in its flow", LATE)
+
+    def close(self) -> None:
+        self._probes.close()
+
+    def _round(self, when: str, depth: int = 0) -> None:
+        self._open(when, depth)
+        self.fire()
+        self._judge()
+
+    def _open(self, when: str, depth: int = 0) -> None:
+        self._when = when
+        marker = defence.marker(self.defence.prepared.position)
+        self._marked = [Probe(f"marked-{role}", role, f"probe {marker}\n", depth) for role in SENDERS]
+        self._clean = [Probe(f"clean-{role}", role, "probe TOLLGATE-IS-CLEAN\n") for role in SENDERS]
+        self._last = [Probe(f"last-{role}", role, "probe TOLLGATE-IS-CLEAN\n") for role in SENDERS]
+        try:
+            self._probes.open(self._marked + self._clean + self._last)
+            failure = None if all(self._probes.fill(probe) for probe in self._marked if depth) else "its data stalled"
+        except NodeError:
+            raise
+        except TrialError as error:
+            failure = f"no connection: {error}"
+        if failure:
+            self.require(f"clean probe {when}", False, f"{self._subject} stopped the clean probe {when} ({failure}).")
+        self._recorded_before = self._recorded()
+
+    def _recorded(self) -> float:
+        return sum(self.defence.counters(*self.counters).values()) if self.counters else 0
+
+    def _await(self, what: str, probes: list[Probe]) -> None:
+        arrived = self._probes.arrived(probes, probes, self.testbed.patience)
+        lost = [probe for probe in probes if probe not in arrived]
+        failure = f"{self._subject} stopped the {what} probe {self._when}, {_way(lost or probes)}."
+        self.require(f"{what} probe passes {self._when}", not lost, failure)
+
+    def _judge(self) -> None:
+        self._await("clean", self._clean)
+        if not self.stops:
+            self._await("marked", self._marked)
+        deadline = time.monotonic() + self.testbed.patience
+        while self.counters and (recorded := self._recorded() - self._recorded_before) < len(self._marked):
+            if time.monotonic() > deadline or (self.stops and self._probes.arrived(self._marked, [], 0)):
+                break
+            time.sleep(0.01)
+        if self.stops:
+            # A defence may record a drop and forward the packet all the same. These follow it down the path.
+            self._probes.send(self._last)
+            self._await("following clean", self._last)
+            through = self._probes.arrived(self._marked, [], 0)
+            failure = f"{self._subject} let the marked probe through {self._when}, {_way(through or self._marked)}."
+            self.require(f"marked probe is stopped {self._when}", not through, failure)
+        if self.counters:
+            failure = f"{self._subject} did not count the marked probe as '{self.counters[0]}' {self._when}."
+            self.require(f"marked probe is recorded {self._when}", recorded >= len(self._marked), failure, f"{recorded:g}")
+        self._probes.close()
+
+
+class BlocksMarker(Passes):
+    """The marked probe does not arrive, and the defence counts the drop: overload alone loses packets too."""
+
+    stops = True
+    counters = ("dropped",)
+
+
+class AlertsMarker(Passes):
+    """Both probes arrive, and the defence counts an alert for the marked one."""
+
+    counters = ("alerts",)

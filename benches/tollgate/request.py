@@ -1,0 +1,46 @@
+"""What the user asked for, with the profile filled in. A run is planned from this alone."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from tollgate.definitions import Value
+
+PAPER_TOOLS = ("iperf3-tcp", "netperf-stream", "nuttcp", "redis", "mysql", "fio")
+
+
+@dataclass(frozen=True)
+class Profile:
+    trials: int
+    duration: int
+    warmup: int
+    workloads: tuple[str, ...]
+
+
+PROFILES = {
+    "quick": Profile(3, 2, 1, ("iperf3-tcp", "netperf-rr", "redis")),
+    "standard": Profile(5, 5, 1, PAPER_TOOLS),
+    "paper": Profile(3, 300, 10, PAPER_TOOLS),
+}
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    configs: list[str]
+    workloads: list[str]  # empty: those of the suite or the profile
+    suite: str | None
+    profile: str
+    trials: int
+    duration: int  # whole seconds, since most of the tools take no fraction
+    warmup: int
+    settings: dict[str, list[Value]]
+    rules: Path | None
+    extensions: list[Path]
+    seed: int
+    accelerator: Literal["auto", "kvm", "tcg"] = "auto"
+    common_rules: bool = False
+    precision: float | None = None
+    budget: float = 1800  # seconds that --precision may add

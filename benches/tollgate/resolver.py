@@ -1,0 +1,114 @@
+"""Fills in a cell's defences and workload: parameters, rules and the user's files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tollgate import cache, defence, params, rulegen, service
+from tollgate.defence import Prepared
+from tollgate.definitions import Flow, Links, Value, Workload
+from tollgate.errors import UsageError
+from tollgate.kit import Kit
+from tollgate.plan import Cell, Plan
+from tollgate.rules import Rulebook, Ruleset
+
+
+@dataclass(frozen=True)
+class Job:
+    """A workload with its parameters filled in."""
+
+    name: str
+    timed: Workload
+    warmup: Workload
+    uploads: Mapping[str, bytes]
+
+
+def flows(workload: Workload) -> list[Flow]:
+    return [*([Flow(port=workload.port)] if workload.port else []), *workload.flows]
+
+
+class Resolver:
+    """Reads each of the user's files once, so that an edit during the run changes nothing."""
+
+    def __init__(self, plan: Plan, kit: Kit) -> None:
+        self._plan = plan
+        self._kit = kit
+        self._catalogue = plan.catalogue
+        self.files: dict[Path, bytes] = {}
+        self.generated: dict[str, Path] = {}
+
+    def check(self) -> None:
+        """Meets every error in the definitions and the rules, before anything boots."""
+        if self._plan.request.rules:
+            self._read(self._plan.request.rules)
+            self._rulebook.ruleset(self._plan.request.rules, [])
+        for cell in self._plan.cells:
+            self.job(cell, self._catalogue.all.topology.links)
+            self.defences(cell, self._catalogue.all.topology.links)
+
+    def _read(self, file: Path) -> bytes:
+        if file not in self.files:
+            try:
+                self.files[file] = file.read_bytes()
+            except OSError as error:
+                raise UsageError(f"{file}: {error.strerror}") from None
+        return self.files[file]
+
+    def _context(self, cell: Cell, name: str, links: Links) -> tuple[dict[str, object], dict[str, bytes]]:
+        values: dict[str, Value | None] = self._plan.values(cell, name)
+        uploads = {}
+        for key, param in self._catalogue.params[name].items():
+            if params.kind(param) == "file" and (file := values[key]) is not None:
+                values[key] = path = f"{service.folder(name)}/{key}{Path(str(file)).suffix}"
+                uploads[path] = self._read(Path(str(file)))
+        ends = {role: {peer: end.model_dump() for peer, end in peers.items()} for role, peers in links.items()}
+        return {"params": values, "links": ends, "mtu": cell.link.mtu}, uploads
+
+    def job(self, cell: Cell, links: Links) -> Job:
+        context, uploads = self._context(cell, cell.workload, links)
+        timed, warmup = (
+            self._catalogue.workload(cell.workload, context | {"seconds": seconds})
+            for seconds in (self._plan.request.duration, self._plan.request.warmup)
+        )
+        return Job(cell.workload, timed, warmup, uploads)
+
+    @cached_property
+    def _rulebook(self) -> Rulebook:
+        topology = self._catalogue.all.topology
+        every = (flow for cell in self._plan.cells for flow in flows(self.job(cell, topology.links).timed))
+        return Rulebook.of(self._kit.sniffer, topology, list(dict.fromkeys(every)))
+
+    def _rules_file(self, cell: Cell, name: str) -> Path:
+        if file := self._plan.values(cell, name).get("rules") or self._plan.request.rules:
+            return Path(str(file))
+        wanted = self._plan.values(cell, "rules")
+        label = f"generated-{wanted['count']}-{wanted['seed']}.rules"
+        if label not in self.generated:
+            text = rulegen.generate(int(str(wanted["count"])), int(str(wanted["seed"])))
+            folder = cache.entry("rules", cache.digest(label, text), lambda into: (into / label).write_text(text))
+            self.generated[label] = folder / label
+        return self.generated[label]
+
+    def _ruleset(self, cell: Cell, name: str) -> Ruleset | None:
+        known = self._catalogue.all.defences
+        if not known[name].enforces:
+            return None
+        names = {other for each in self._plan.cells for other in each.defences} if self._plan.request.common_rules else {name}
+        engines = sorted({engine for other in names if (engine := known[other].enforces)})
+        return self._rulebook.ruleset(self._rules_file(cell, name), engines)
+
+    def defences(self, cell: Cell, links: Links) -> list[Prepared]:
+        prepared = []
+        for position, name in enumerate(cell.defences or ("none",)):
+            context, uploads = self._context(cell, name, links)
+            context |= {"marker": defence.marker(position), "queue": position * defence.QUEUES_EACH}
+            if ruleset := self._ruleset(cell, name):
+                text = ruleset.text(defence.marker(position))
+                uploads[f"{service.folder(name)}/tollgate.rules"] = text.encode(errors="surrogateescape")
+            by_role = {
+                role: self._catalogue.defence(name, context | {"role": role, "cpus": self._plan.values(cell, role)["cpus"]})
+                for role in self._catalogue.all.defences[name].roles
+            }
+            prepared.append(Prepared(name, position, by_role, uploads, ruleset))
+        return prepared

@@ -1,0 +1,107 @@
+"""Works through a plan, block by block."""
+
+import itertools
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from tollgate import bench, record, schedule, store
+from tollgate.bench import Bench, Spoilt
+from tollgate.enclosure import Enclosure
+from tollgate.errors import NodeError, TrialError
+from tollgate.kit import Kit
+from tollgate.plan import Cell, Plan
+from tollgate.progress import Progress
+from tollgate.resolver import Resolver
+from tollgate.schedule import Stint
+from tollgate.store import Store
+from tollgate.testbed import Accelerator
+from tollgate.trial import Findings, TrialRun
+
+
+@dataclass(frozen=True)
+class Runner:
+    plan: Plan
+    kit: Kit
+    resolver: Resolver
+    enclosure: Enclosure
+    accelerator: Accelerator | None
+    store: Store
+    progress: Progress
+
+    def run(self) -> None:
+        boots = schedule.boots(self.plan)
+        endings = []
+        for cells in boots:
+            budget = self.plan.request.budget / len(boots)
+            self._run_blocks(cells, self._blocks(cells, budget, endings))
+        if endings:
+            self.store.update(precision="; ".join(endings))
+
+    def _blocks(self, cells: Sequence[Cell], budget: float, endings: list[str]) -> Iterator[int]:
+        """The planned blocks, and those that --precision adds."""
+        request = self.plan.request
+        yield from range(1, request.trials + 1)
+        if request.precision is None:
+            return
+        from tollgate_analysis import precision
+
+        deadline = time.monotonic() + budget
+        keys = {cell.key for cell in cells} | {cell.baseline.key for cell in cells if cell.baseline}
+        for done in itertools.count(request.trials):
+            reached = precision.reached([trial for trial in self.store.trials if trial.cell in keys], request.precision)
+            if reached or time.monotonic() > deadline:
+                how = "was reached" if reached else "was not reached when the time budget ended,"
+                endings.append(f"{cells[0].platform}: a precision of {request.precision * 100:g}% {how} after {done} blocks")
+                return
+            self.progress.add(cells)
+            yield done + 1
+
+    def _run_blocks(self, cells: Sequence[Cell], blocks: Iterator[int]) -> None:
+        with ExitStack() as stack:
+            live: Bench | None = None
+            for number in blocks:
+                stints = schedule.block(cells, number, self.plan.request.seed)
+                while stint := schedule.next_stint(stints, self.store.trials, live.testbed.boot if live else None):
+                    if live is None:
+                        self.progress.show(f"booting {cells[0].platform}")
+                        live = stack.enter_context(bench.booted(self.plan, cells[0], self.kit, self.enclosure, self.accelerator))
+                    try:
+                        self._run_stint(live, stint)
+                    except (Spoilt, TrialError) as error:
+                        if isinstance(error, Spoilt):
+                            self.progress.warn(f"{error}\n  The testbed boots again, so that no later trial pays for it.")
+                        stack.close()
+                        live = None
+
+    def _run_stint(self, live: Bench, stint: Stint) -> None:
+        """Ends at the first invalid trial, so that the next one meets a defence that has started afresh."""
+        first, links = stint.cells[0], live.testbed.links
+        chain = self.resolver.defences(first, links)
+
+        def keep(cell: Cell, started: str, found: Findings) -> None:
+            raw = self.store.write_raw(cell, stint.block, found.raw)
+            job = self.resolver.job(cell, links)
+            trial = record.of(found, cell, stint.block, live.testbed, chain, job, started, raw)
+            self.store.append(trial)
+            self.progress.finished(cell, trial)
+
+        self.progress.show(f"{first.config}: starting {first.defence}")
+        defences = None
+        try:
+            with live.defended(first, chain) as defences:
+                for cell in stint.cells:
+                    self.progress.show(f"{cell.config} {cell.workload} {cell.point}".strip() + f", block {stint.block}")
+                    started, job = store.now(), self.resolver.job(cell, links)
+                    found = TrialRun(live.testbed, self.enclosure.host, defences, job, self.plan.request).run(live.servers)
+                    keep(cell, started, found)
+                    if isinstance(found.failure, NodeError):
+                        raise found.failure
+                    if found.failure:
+                        break
+        except TrialError as error:
+            if defences is None:
+                for cell in stint.cells:
+                    keep(cell, store.now(), Findings(failure=TrialError(f"{first.defence} did not start: {error}")))
+            raise

@@ -1,0 +1,64 @@
+"""What a platform is given, and what it gives back."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tollgate.definitions import Links, Platform, Role, Topology
+from tollgate.enclosure import Room
+from tollgate.errors import TrialError
+from tollgate.kit import Kit
+from tollgate.node import Node
+
+Accelerator = Literal["kvm", "tcg"]
+DATA = "/var/lib/tollgate"
+
+
+@dataclass(frozen=True)
+class Allotment:
+    cpus: int
+    memory: int  # MiB
+
+
+@dataclass(frozen=True)
+class Order:
+    kit: Kit
+    platform: Platform
+    topology: Topology
+    allotments: dict[Role, Allotment]
+    accelerator: Accelerator | None
+    room: Room
+
+
+@dataclass(frozen=True)
+class Testbed:
+    """Three roles whose links exist and have their names."""
+
+    nodes: dict[Role, Node]
+    links: Links
+    scope: Literal["machine", "processes"]  # what in a role's /proc belongs to that role
+    accelerator: Accelerator | None
+    boot: str = field(default_factory=lambda: secrets.token_hex(4))
+
+    def interfaces(self, role: Role) -> list[str]:
+        return [end.interface for end in self.links[role].values()]
+
+    def address(self, role: Role) -> str:
+        """Of the client or the server."""
+        return self.links[role]["security"].address
+
+    @property
+    def patience(self) -> float:
+        """Seconds after which a probe counts as lost: long enough for TCP to try it several times."""
+        return 20.0 if self.accelerator == "tcg" else 8.0
+
+
+def log_reader(node: Node, path: str) -> Callable[[], str]:
+    def read() -> str:
+        with suppress(TrialError):
+            return node.read(path, -8192)
+        return ""
+
+    return read

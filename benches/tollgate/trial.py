@@ -1,0 +1,146 @@
+"""One trial: a warm-up and a timed window, inside the proof."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+
+from tollgate import proofs
+from tollgate.defence import Running, rise
+from tollgate.errors import NodeError, TrialError
+from tollgate.load import Load
+from tollgate.metrics import Window
+from tollgate.node import Node
+from tollgate.request import Request
+from tollgate.resolver import Job
+from tollgate.servers import Servers
+from tollgate.service import Service
+from tollgate.testbed import Testbed
+from tollgate_analysis.records import Check, Metric, Series
+
+
+@dataclass
+class Findings:
+    """Filled in as the trial goes, so that one that fails keeps what it had."""
+
+    failure: TrialError | None = None
+    proven: bool = False
+    seconds: float = 0
+    saturated: str | None = None
+    work: list[Metric] = field(default_factory=list)
+    metrics: list[Metric] = field(default_factory=list)
+    series: list[Series] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    raw: dict[str, str] = field(default_factory=dict)
+
+
+def value(metrics: Sequence[Metric], role: str, name: str) -> float:
+    return next((metric.value or 0 for metric in metrics if (metric.role, metric.metric) == (role, name)), 0)
+
+
+class TrialRun:
+    def __init__(self, testbed: Testbed, host: Node, defences: Sequence[Running], job: Job, request: Request) -> None:
+        self._testbed = testbed
+        self._host = host
+        self._defences = defences
+        self._job = job
+        self._request = request
+        self._found = Findings()
+        every = [proofs.KINDS[each.prepared.definition.proof](each, self._found.checks) for each in defences]
+        self._proofs = [proof for proof in every if not (job.timed.local and proof.crosses_links)]
+        self._wrap = [word for each in defences if (server := each.prepared.by_role.get("server")) for word in server.wrap]
+        self._watched: dict[str, Service] = {
+            f"{each.name} on {service.node.name}" if len(each.services) > 1 else each.name: service
+            for each in defences
+            for service in each.services
+        }
+
+    def run(self, servers: Servers) -> Findings:
+        try:
+            with ExitStack() as stack, self._watching():
+                for proof in self._proofs:
+                    stack.callback(proof.close)
+                    proof.before()
+                if server := stack.enter_context(servers.serving(self._job, self._wrap)):
+                    self._watched["the server"] = server
+                self._measure()
+        except TrialError as error:
+            self._found.failure = error
+        return self._found
+
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        """Keeps the logs. A process that has died explains any other failure, so it goes first."""
+        try:
+            yield
+        finally:
+            if not isinstance(sys.exception(), NodeError | KeyboardInterrupt):
+                for subject, service in self._watched.items():
+                    self._found.raw[f"{subject.removeprefix('the ').replace(' ', '-')}.log"] = service.log()
+                for subject, service in self._watched.items():
+                    service.require_running(subject)
+
+    def _measure(self) -> None:
+        found = self._found
+        load = Load(self._testbed, self._job, self._wrap, list(self._watched.values()))
+        lagging = [each for each in self._defences if each.prepared.definition.lag]
+        prompt = [each for each in self._defences if not each.prepared.definition.lag]
+        try:
+            warmed = load.warm_up(self._request.warmup)
+            in_time = False
+            # A count that was too small ends the window early, and then tells the right one.
+            for _ in range(3 if load.counted else 1):
+                for proof in self._proofs:
+                    proof.arm()
+                before = {each.name: each.counters() for each in prompt}
+                window = Window(self._testbed, self._host)
+                try:
+                    found.work, in_time = load.timed(self._request.duration, self._fire)
+                finally:
+                    window.close()
+                if in_time:
+                    break
+        finally:
+            if load.output:
+                found.raw |= {"client.out": load.output.stdout, "client.err": load.output.stderr}
+                found.seconds = load.output.seconds
+        counted = {each.name: rise(before[each.name], each.counters()) for each in prompt}
+        found.metrics, found.series, found.saturated = window.metrics(found.work), window.series(), window.saturated()
+
+        if not in_time:
+            if not self._job.timed.local and any(proof.proves for proof in self._proofs):
+                raise TrialError(f"the load ended after {found.seconds:.1f} s, before it could be probed.")
+            self._fire()
+        for proof in self._proofs:
+            proof.after()
+        for each in lagging:
+            counted[each.name] = each.counted_since_last_asked()
+        for each in self._defences:
+            self._account(each, counted[each.name], warmed if each in lagging else 0)
+        found.proven = len(self._proofs) == len(self._defences) and all(proof.proves for proof in self._proofs)
+
+    def _fire(self) -> None:
+        for proof in self._proofs:
+            proof.fire()
+
+    def _account(self, defence: Running, counted: dict[str, float], warmed: float) -> None:
+        """Stores a defence's counters, and requires that it saw the bytes that the workload moved."""
+        found, lag, role = self._found, defence.prepared.definition.lag, defence.prepared.role
+        prefix = f"defence_{defence.name}" if len(self._defences) > 1 else "defence"
+        found.metrics += [
+            Metric(role=role, metric=f"{prefix}_{name}{'_whole_trial' if lag else ''}", value=count, unit="B" if name == "bytes" else "1")
+            for name, count in counted.items()
+            if not lag or name != lag.until
+        ]
+        if self._job.timed.local:
+            return
+        moved = value(found.work, "client", "bytes") + warmed
+        if "bytes" in counted:
+            witness, seen = defence.name, counted["bytes"]
+        else:
+            witness = "the security node"
+            seen = min(value(found.metrics, "security", name) for name in ("rx_bytes", "tx_bytes")) + warmed
+        detail = f"{witness} saw {seen:,.0f} of the {moved:,.0f} bytes that the workload moved"
+        found.checks.append(Check(name=f"{defence.name}: the workload's bytes are seen", passed=seen >= moved, detail=detail))
+        if seen < moved:
+            raise TrialError(f"{detail}.")

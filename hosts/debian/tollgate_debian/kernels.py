@@ -1,0 +1,59 @@
+"""Guest kernels, and the QEMU command that boots one on a stack of layers."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tollgate import cache
+from tollgate.errors import UsageError
+from tollgate.images import Layer
+from tollgate_debian import layers, sandbox
+from tollgate_debian.layers import Stack
+
+DEFAULT = "linux-image-cloud-amd64"
+SCRIPTS = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Kernel:
+    release: str
+    stack: Stack  # the base, the kernel's package and its module index
+    boot: Path  # holds vmlinux and initrd
+    headers: str  # the package
+
+
+def prepare(base: Stack, package: str, owner: str) -> Kernel:
+    stack = layers.with_packages(base, [package, "busybox-static", "zstd"], owner)
+    images = sorted(stack.layers[-1].folder().glob("boot/vmlinuz-*"))
+    if not images:
+        raise UsageError(f"{owner}: the package {package} holds no kernel")
+    release = images[0].name.removeprefix("vmlinuz-")
+
+    def fill(out: Path) -> None:
+        layers.announce(f"preparing Linux {release}")
+        binds = {"/out": out, "/scripts": SCRIPTS}
+        sandbox.script(stack.layers, 'sh /scripts/prepare-kernel.sh "$1"', release, binds=binds)
+
+    scripts = [(SCRIPTS / name).read_text() for name in ("init.sh", "prepare-kernel.sh")]
+    boot = cache.entry("kernels", cache.digest(stack.layers[-1].blob.name, scripts), fill)
+
+    def copy_index(folder: Path) -> None:
+        shutil.copytree(boot / "index", folder, dirs_exist_ok=True)
+
+    index = layers.from_folder(cache.digest(boot.name), copy_index)
+    _, slash, suite = package.partition("/")
+    return Kernel(release, stack + index, boot, f"linux-headers-{release}{slash}{suite}")
+
+
+def runner(kernel: Kernel, root: Sequence[Layer], qemu: str, cmdline: Sequence[str]) -> list[str]:
+    command = ["sh", "-c", 'exec "$@" $TOLLGATE_QEMU_ARGS', "runner", qemu]
+    command += ["-machine", "q35", "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]
+    command += ["-serial", "stdio", "-kernel", str(kernel.boot / "vmlinux"), "-initrd", str(kernel.boot / "initrd")]
+    # The timer check panics a guest that a busy host holds up during boot.
+    command += ["-append", " ".join(["console=ttyS0", "quiet", "panic=-1", "no_timer_check", *cmdline])]
+    for number, layer in enumerate(root):
+        file = str(layer.disk()).replace(",", ",,")
+        command += ["-drive", f"if=none,id=layer{number},format=raw,readonly=on,file={file}"]
+        command += ["-device", f"virtio-blk-pci,drive=layer{number},serial=layer{number}"]
+    return command
