@@ -17,7 +17,8 @@ let
       };
     };
   };
-in {
+in
+{
   client = role "client" 768;
   security = role "security" 1536;
   server = role "server" 1536;

@@ -32,28 +32,30 @@ rec {
 
   # Rule variables, the same for every defence. $HOME_NET is the server's subnet alone: were the client
   # inside it too, most real rules could never apply.
-  variables =
-    {
-      HOME_NET = subnets.server;
-      EXTERNAL_NET = "!$HOME_NET";
-      AIM_SERVERS = "$EXTERNAL_NET";
-      HTTP_PORTS = "80";
-      SHELLCODE_PORTS = "!80";
-      ORACLE_PORTS = "1521";
-      SSH_PORTS = "22";
-      DNP3_PORTS = "20000";
-      MODBUS_PORTS = "502";
-      FILE_DATA_PORTS = "[$HTTP_PORTS,110,143]";
-      FTP_PORTS = "21";
-      GENEVE_PORTS = "6081";
-      VXLAN_PORTS = "4789";
-      TEREDO_PORTS = "3544";
-      SIP_PORTS = "[5060,5061]";
-    }
-    // builtins.listToAttrs (map (name: {
+  variables = {
+    HOME_NET = subnets.server;
+    EXTERNAL_NET = "!$HOME_NET";
+    AIM_SERVERS = "$EXTERNAL_NET";
+    HTTP_PORTS = "80";
+    SHELLCODE_PORTS = "!80";
+    ORACLE_PORTS = "1521";
+    SSH_PORTS = "22";
+    DNP3_PORTS = "20000";
+    MODBUS_PORTS = "502";
+    FILE_DATA_PORTS = "[$HTTP_PORTS,110,143]";
+    FTP_PORTS = "21";
+    GENEVE_PORTS = "6081";
+    VXLAN_PORTS = "4789";
+    TEREDO_PORTS = "3544";
+    SIP_PORTS = "[5060,5061]";
+  }
+  // builtins.listToAttrs (
+    map
+      (name: {
         inherit name;
         value = "$HOME_NET";
-      }) [
+      })
+      [
         "HTTP_SERVERS"
         "SMTP_SERVERS"
         "SQL_SERVERS"
@@ -66,5 +68,6 @@ rec {
         "MODBUS_SERVER"
         "ENIP_CLIENT"
         "ENIP_SERVER"
-      ]);
+      ]
+  );
 }

@@ -2,8 +2,11 @@
   description = "The whole experiment of the HyperShield paper: its six tools on B1 to B8";
   experiments = [
     {
-      configs = ["all"];
-      workloads = ["iperf3-tcp" "redis"];
+      configs = [ "all" ];
+      workloads = [
+        "iperf3-tcp"
+        "redis"
+      ];
     }
   ];
 }

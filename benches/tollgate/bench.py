@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
+from tollgate_analysis.records import Link
+
 from tollgate import defence, residue
 from tollgate.defence import Prepared, Running
 from tollgate.definitions import ROLES, Role
@@ -15,7 +17,6 @@ from tollgate.plan import Cell, Plan
 from tollgate.platforms import DRIVERS
 from tollgate.servers import Servers
 from tollgate.testbed import Accelerator, Allotment, Order, Testbed
-from tollgate_analysis.records import Link
 
 
 class Spoilt(TollgateError):
@@ -47,13 +48,20 @@ class Bench:
 
 
 @contextmanager
-def booted(plan: Plan, cell: Cell, kit: Kit, enclosure: Enclosure, accelerator: Accelerator | None) -> Iterator[Bench]:
+def booted(
+    plan: Plan, cell: Cell, kit: Kit, enclosure: Enclosure, accelerator: Accelerator | None
+) -> Iterator[Bench]:
     """The testbed of `cell`, and of every cell with the same platform and allotments."""
     known = plan.catalogue.all
     platform = known.platforms[cell.platform]
-    allotments = {role: Allotment(**{key: int(str(size)) for key, size in plan.values(cell, role).items()}) for role in ROLES}
+    allotments = {
+        role: Allotment(**{key: int(str(size)) for key, size in plan.values(cell, role).items()})
+        for role in ROLES
+    }
     with enclosure.room() as room:
-        order = Order(kit, platform, known.topology, allotments, accelerator if platform.machine else None, room)
+        order = Order(
+            kit, platform, known.topology, allotments, accelerator if platform.machine else None, room
+        )
         try:
             testbed = DRIVERS[platform.driver](order)
         except TrialError as error:

@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-
 KINDS = ("apt", "builds", "debian", "disks", "images", "kernels", "kits", "kvm", "layers", "rules", "scratch")
 
 
@@ -92,7 +91,7 @@ def remove(folder: Path) -> None:
 
 
 def clear() -> int:
-    """Deletes the cache's own folders, and no other that $TOLLGATE_CACHE may hold. Returns the bytes freed."""
+    """Deletes our own folders, and no other that $TOLLGATE_CACHE may hold. Returns the bytes freed."""
     free = shutil.disk_usage(root()).free if root().exists() else 0
     for kind in KINDS:
         remove(root() / kind)

@@ -6,10 +6,10 @@ import signal
 import sys
 
 import click
+from tollgate_analysis.errors import ResultsError
 
 from tollgate import commands
 from tollgate.errors import TollgateError, UsageError, unknown
-from tollgate_analysis.errors import ResultsError
 
 
 class Commands(click.Group):

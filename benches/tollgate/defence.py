@@ -66,7 +66,11 @@ class Running:
         if source.command:
             return self.node.run(*source.command, cwd=service.folder(self.name))
         if source.socket:
-            return str(self.node.call("files.ask", path=source.socket, send=source.send, timeout=self.testbed.patience))
+            return str(
+                self.node.call(
+                    "files.ask", path=source.socket, send=source.send, timeout=self.testbed.patience
+                )
+            )
         return self.node.read(str(source.file))
 
     def counters(self, *names: str) -> dict[str, float]:
@@ -79,7 +83,9 @@ class Running:
                 try:
                     values[name] = readers.number(reader, text)
                 except readers.Unreadable as error:
-                    raise UnreadableCounter(f"{self.name}'s counter {name} cannot be read: {error}.") from None
+                    raise UnreadableCounter(
+                        f"{self.name}'s counter {name} cannot be read: {error}."
+                    ) from None
         return values
 
     def counted_since_last_asked(self) -> dict[str, float]:
@@ -110,7 +116,10 @@ class UnreadableCounter(TrialError):
 def _queued(node: Node, interfaces: list[str], position: int, queues: int) -> Iterator[None]:
     first = position * QUEUES_EACH
     target = f"--queue-num {first}" if queues == 1 else f"--queue-balance {first}:{first + queues - 1}"
-    rules = 'table=$1 target=$2; shift 2; for link; do iptables -t $table %s FORWARD -i "$link" -j NFQUEUE $target; done'
+    rules = (
+        "table=$1 target=$2; shift 2\n"
+        'for link; do iptables -t $table %s FORWARD -i "$link" -j NFQUEUE $target; done'
+    )
     arguments = (TABLES[position], target, *interfaces)
     node.shell(rules % "-A", *arguments)
     try:

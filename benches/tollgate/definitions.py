@@ -72,13 +72,13 @@ class Build(Definition):
 class Reader(Definition):
     """Finds one number in a tool's output."""
 
-    json_: Annotated[str, AfterValidator(_query)] | None = Field(None, alias="json")
+    json_: Annotated[str, AfterValidator(_query)] | None = Field(default=None, alias="json")
     regex: Regex | None = None
     csv: str | None = None
     count: Regex | None = None
     run: Literal["count", "seconds"] | None = None
     scale: float = 1
-    per: float = Field(1, gt=0)
+    per: float = Field(default=1, gt=0)
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -116,7 +116,7 @@ class Lag(Definition):
 class Ready(Definition):
     log: Regex | None = None
     port: int | None = None
-    timeout: float = Field(120, gt=0)
+    timeout: float = Field(default=120, gt=0)
 
 
 class LinkNeeds(Definition):
@@ -128,7 +128,7 @@ class LinkNeeds(Definition):
 class Entry(Definition):
     origin: Path
     description: str = ""
-    variant_of: str | None = Field(None, alias="variantOf")
+    variant_of: str | None = Field(default=None, alias="variantOf")
 
 
 class Runnable(Entry):
@@ -141,13 +141,15 @@ class Runnable(Entry):
 
 
 class Defence(Runnable):
-    roles: list[Role] = Field(["security"], min_length=1)
+    roles: list[Role] = Field(default=["security"], min_length=1)
     link: LinkNeeds = LinkNeeds()
     enforces: str | None = None  # "all" of the run's rules, or those that this engine of the sniffer can
     setup: list[Command] = []
     start: Command | None = None
     ready: Ready = Ready()
-    queues: int | None = Field(None, ge=1, le=64)  # forwarded packets go to this many netfilter queues
+    queues: int | None = Field(
+        default=None, ge=1, le=64
+    )  # forwarded packets go to this many netfilter queues
     stop: list[Command] = []
     wrap: list[Word] = []  # put before the server's command, or that of a local workload
     counters: list[CounterSource] = []
@@ -165,11 +167,13 @@ class Workload(Runnable):
     local: bool = False  # the client runs in the server role, and nothing crosses the links
     prepare: list[Command] = []  # in the server role, before the server starts
     server: Command | None = None
-    port: int | None = Field(None, ge=1, le=65535)  # the server is ready once it listens here
+    port: int | None = Field(default=None, ge=1, le=65535)  # the server is ready once it listens here
     flows: list[Flow] = []  # besides TCP to `port`
     load: list[Command] = []  # in the client role, once the server is ready
     client: Command
-    timeout: float | None = Field(None, gt=0)  # seconds, for a client that does not end with the window
+    timeout: float | None = Field(
+        default=None, gt=0
+    )  # seconds, for a client that does not end with the window
     failure: Reader | None = None  # finds the tool's own report of an error
     encrypted: bool = False
     headline: str

@@ -82,7 +82,9 @@ class Enclosure:
         command += ["unshare", *NAMESPACES, *AGENT, "--port", line.path]
         with log.open("wb") as output:
             # In a process group of its own, Ctrl-C reaches the harness alone.
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, process_group=0)
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, process_group=0
+            )
         stack.callback(process.wait)
         self.host = line.answer("host", _reader(log), lambda: process.poll() is not None)
         stack.callback(self.host.close)
@@ -116,7 +118,9 @@ class Room:
         self.line = line
 
 
-def launch(node: Node, name: str, command: Sequence[str], log: str, channel: str | None = None) -> Future[Any]:
+def launch(
+    node: Node, name: str, command: Sequence[str], log: str, channel: str | None = None
+) -> Future[Any]:
     """Starts a process. The result is its exit status."""
     node.call("processes.start", name=name, command=command, log=log, channel=channel)
     return node.submit("processes.wait", name=name)

@@ -7,7 +7,7 @@ FEATURES = ("guest-kernel",)
 
 
 def lack(feature: str, platform: Platform) -> str | None:
-    """The rest of a sentence that starts with the entry's name, or None where the platform has the feature."""
+    """The rest of a sentence that starts with the entry's name, or None if nothing lacks."""
     if feature not in FEATURES:
         raise unknown("need", feature, FEATURES)
     if platform.machine is None:

@@ -26,5 +26,9 @@ def misfit(known: Definitions, platform: str, defences: Sequence[str], workload:
     """Why this combination cannot run, and where it can."""
     if not (obstacle := _obstacle(known, platform, defences, workload)):
         return None
-    working = [f"{other}/{'+'.join(defences) or 'none'}" for other in platforms_for(known, defences, workload)]
-    return f"{obstacle}. " + (f"These work: {', '.join(working)}." if working else "No platform on this host has that.")
+    working = [
+        f"{other}/{'+'.join(defences) or 'none'}" for other in platforms_for(known, defences, workload)
+    ]
+    return f"{obstacle}. " + (
+        f"These work: {', '.join(working)}." if working else "No platform on this host has that."
+    )

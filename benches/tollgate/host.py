@@ -4,8 +4,9 @@ import os
 import re
 from pathlib import Path
 
-from tollgate import cache
 from tollgate_analysis.records import Host
+
+from tollgate import cache
 
 
 def describe() -> Host:

@@ -44,7 +44,7 @@ class Kit(Manifest):
 
     @property
     def hash(self) -> str:
-        """Paths in the Nix store and in the cache are hashes of their inputs, so they stand for the contents."""
+        """Paths in the Nix store and in the cache are hashes of inputs, so they stand for the contents."""
         contents = self.model_dump_json(include={"versions", "settings", "images", "machines"})
         return cache.digest(contents.replace(str(cache.root()), ""))
 

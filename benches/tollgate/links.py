@@ -3,9 +3,10 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+from tollgate_analysis.records import Link
+
 from tollgate.definitions import ROLES, Role, Topology
 from tollgate.testbed import Testbed
-from tollgate_analysis.records import Link
 
 OFFLOADS = (
     "tx-checksumming",
@@ -73,4 +74,9 @@ class Wiring:
         if not on:
             self._offloads[role, interface] = active()
         if names := self._offloads[role, interface]:
-            node.run("ethtool", "--features", interface, *(word for name in names for word in (FLAGS[name], "on" if on else "off")))
+            node.run(
+                "ethtool",
+                "--features",
+                interface,
+                *(word for name in names for word in (FLAGS[name], "on" if on else "off")),
+            )

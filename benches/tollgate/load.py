@@ -5,13 +5,14 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent import futures
 
+from tollgate_analysis.records import Metric
+
 from tollgate import outcome, service
 from tollgate.definitions import Workload
 from tollgate.node import PATIENCE, Output
 from tollgate.resolver import Job
 from tollgate.service import Service
 from tollgate.testbed import Testbed
-from tollgate_analysis.records import Metric
 
 COUNT = "@count@"
 FIRST_COUNT = 200
@@ -43,11 +44,15 @@ class Load:
         """The metrics, and whether `midway` was done while the client ran."""
         return self._run(self._job.timed, seconds, midway)
 
-    def _run(self, workload: Workload, seconds: float, midway: Callable[[], None] | None) -> tuple[list[Metric], bool]:
+    def _run(
+        self, workload: Workload, seconds: float, midway: Callable[[], None] | None
+    ) -> tuple[list[Metric], bool]:
         count = math.ceil(self._pace * seconds) or FIRST_COUNT
         command = [*self._wrap, *(word.replace(COUNT, str(count)) for word in workload.client)]
         limit = workload.timeout or 3 * seconds + 2 * self._testbed.patience
-        client = self._node.submit("processes.run", command=command, timeout=limit, cwd=service.folder(self._job.name))
+        client = self._node.submit(
+            "processes.run", command=command, timeout=limit, cwd=service.folder(self._job.name)
+        )
         # With its defence or its server gone, the client would only hang.
         ends = [client, *(watched.ended for watched in self._watched)]
         in_time = False

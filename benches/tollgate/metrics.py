@@ -1,9 +1,10 @@
 """The roles' counters over the timed window."""
 
+from tollgate_analysis.records import Metric, Series
+
 from tollgate.definitions import ROLES
 from tollgate.node import Node
 from tollgate.testbed import Testbed
-from tollgate_analysis.records import Metric, Series
 
 INTERVAL = 0.5
 
@@ -19,7 +20,9 @@ class Window:
         self._nodes: dict[str, Node] = {**testbed.nodes, "testbed": host}  # type: ignore[dict-item]
         host.call("sampler.start", scope="machine", interfaces=[], interval=INTERVAL)
         for role in ROLES:
-            testbed.nodes[role].call("sampler.start", scope=testbed.scope, interfaces=testbed.interfaces(role), interval=INTERVAL)
+            testbed.nodes[role].call(
+                "sampler.start", scope=testbed.scope, interfaces=testbed.interfaces(role), interval=INTERVAL
+            )
 
     def close(self) -> None:
         calls = {role: node.submit("sampler.stop") for role, node in self._nodes.items()}

@@ -78,7 +78,9 @@ class Node:
                 return future
             self._pending[number := next(self._ids)] = future
             with suppress(OSError):
-                self._connection.sendall(json.dumps({"id": number, "call": call, "args": args}).encode() + b"\n")
+                self._connection.sendall(
+                    json.dumps({"id": number, "call": call, "args": args}).encode() + b"\n"
+                )
         return future
 
     def result(self, future: Future[Any], timeout: float = 0) -> Any:

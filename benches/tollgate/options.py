@@ -12,11 +12,20 @@ if TYPE_CHECKING:
 FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 
 extensions = click.option(
-    "--with", "extensions", multiple=True, type=FILE, metavar="FILE.nix", help="Your own defences, workloads and suites."
+    "--with",
+    "extensions",
+    multiple=True,
+    type=FILE,
+    metavar="FILE.nix",
+    help="Your own defences, workloads and suites.",
 )
 rules = click.option("--rules", type=FILE, help="Rules in Suricata's syntax, in place of the generated ones.")
 settings = click.option(
-    "--set", "settings", multiple=True, metavar="NAME.PARAM=VALUE[,VALUE...]", help="Set a parameter; several values make a sweep."
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME.PARAM=VALUE[,VALUE...]",
+    help="Set a parameter; several values make a sweep.",
 )
 
 

@@ -1,10 +1,11 @@
 """Turns what a workload's client printed into metrics, or says why it cannot."""
 
+from tollgate_analysis.records import Metric
+
 from tollgate import readers
 from tollgate.definitions import Workload
 from tollgate.errors import TrialError, tail
 from tollgate.node import Output
-from tollgate_analysis.records import Metric
 
 
 def read(workload: Workload, output: Output, count: int) -> list[Metric]:
@@ -23,14 +24,18 @@ def read(workload: Workload, output: Output, count: int) -> list[Metric]:
         except readers.Unreadable as error:
             if not reader.optional:
                 raise TrialError(f"{tool}'s {name} cannot be read: {error}.") from None
-            metrics.append(Metric(role="client", metric=name, value=None, unit=reader.unit, missing_reason=str(error)))
+            metrics.append(
+                Metric(role="client", metric=name, value=None, unit=reader.unit, missing_reason=str(error))
+            )
             continue
         # Nothing is done in no time: such a zero is a tool's way to say that it does not know.
         if value <= 0 and name in (workload.headline, "bytes", "requests"):
             raise TrialError(f"{tool} reported {value:g} for {name}.")
         if value <= 0 and name.startswith("latency"):
             reason = f"{tool} printed {value:g}"
-            metrics.append(Metric(role="client", metric=name, value=None, unit=reader.unit, missing_reason=reason))
+            metrics.append(
+                Metric(role="client", metric=name, value=None, unit=reader.unit, missing_reason=reason)
+            )
         else:
             metrics.append(Metric(role="client", metric=name, value=value, unit=reader.unit))
     return metrics

@@ -1,4 +1,4 @@
-"""Turns a request into cells: every configuration, workload and choice of parameters that is to be measured."""
+"""Turns a request into cells: each configuration, workload and choice of parameters to measure."""
 
 import itertools
 import math
@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from tollgate_analysis.records import Link, Skipped
+
 from tollgate import fit, params
 from tollgate.catalogue import Catalogue
 from tollgate.definitions import ROLES, Experiment, Value
 from tollgate.errors import UsageError, unknown
 from tollgate.request import PROFILES, Request
-from tollgate_analysis.records import Link, Skipped
 
 MAX_CELLS = 10_000
 MAX_CHAIN = 3  # each queue of a chain needs an iptables table of its own
@@ -41,7 +42,9 @@ class Cell:
 
     @cached_property
     def point(self) -> str:
-        return ",".join(f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in self.varied)
+        return ",".join(
+            f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in self.varied
+        )
 
     @cached_property
     def key(self) -> str:
@@ -58,18 +61,24 @@ class Plan:
         self.request = request
         self.skipped: list[Skipped] = []
         declared = catalogue.params
-        self._defaults = {key: params.check(key, params.lookup(declared, key), value) for key, value in defaults.items()}
+        self._defaults = {
+            key: params.check(key, params.lookup(declared, key), value) for key, value in defaults.items()
+        }
         self._names = {config: name for name, config in catalogue.all.configurations.items()}
         cells: dict[str, Cell] = {}
         for experiment in self._experiments():
             for cell in self._expand(experiment):
                 cells.setdefault(cell.key, cell)
                 if len(cells) > MAX_CELLS:
-                    raise UsageError(f"the plan has over {MAX_CELLS:,} cells. Sweep fewer values, or split the run.")
+                    raise UsageError(
+                        f"the plan has over {MAX_CELLS:,} cells. Sweep fewer values, or split the run."
+                    )
         self.cells = list(cells.values())
         used = {key for cell in self.cells for key, _ in cell.chosen}
         if idle := sorted(request.settings.keys() - used):
-            raise UsageError(f"--set {idle[0]} changes nothing: this run does not use {idle[0].partition('.')[0]}.")
+            raise UsageError(
+                f"--set {idle[0]} changes nothing: this run does not use {idle[0].partition('.')[0]}."
+            )
 
     def values(self, cell: Cell, owner: str) -> dict[str, Value | None]:
         """Every parameter of a defence, a workload or a group of settings, in this cell."""
@@ -85,7 +94,9 @@ class Plan:
 
     def owners(self, defences: Sequence[str], workload: str) -> list[str]:
         """Whose parameters bear on a cell."""
-        generated = self.request.rules is None and any(self.catalogue.all.defences[name].enforces for name in defences)
+        generated = self.request.rules is None and any(
+            self.catalogue.all.defences[name].enforces for name in defences
+        )
         return [*ROLES, "link", *(["rules"] if generated else []), *defences, workload]
 
     @property
@@ -109,21 +120,34 @@ class Plan:
             if workload not in known.workloads:
                 raise unknown("workload", workload, known.workloads)
         if request.suite is None:
-            return [Experiment(configs=request.configs, workloads=request.workloads or list(PROFILES[request.profile].workloads))]
+            return [
+                Experiment(
+                    configs=request.configs,
+                    workloads=request.workloads or list(PROFILES[request.profile].workloads),
+                )
+            ]
         if request.suite not in known.suites:
             raise unknown("suite", request.suite, known.suites)
         # Configurations and workloads that are named beside a suite narrow it.
         wanted = list(self._configs(request.configs))
         narrowed = [
             Experiment(
-                configs=[config for config in self._configs(experiment.configs) if not wanted or config in wanted],
-                workloads=[name for name in experiment.workloads if not request.workloads or name in request.workloads],
+                configs=[
+                    config for config in self._configs(experiment.configs) if not wanted or config in wanted
+                ],
+                workloads=[
+                    name
+                    for name in experiment.workloads
+                    if not request.workloads or name in request.workloads
+                ],
                 set=experiment.set,
             )
             for experiment in known.suites[request.suite].experiments
         ]
         if not any(experiment.configs and experiment.workloads for experiment in narrowed):
-            raise UsageError(f"the suite {request.suite} has no experiment with those configurations and workloads.")
+            raise UsageError(
+                f"the suite {request.suite} has no experiment with those configurations and workloads."
+            )
         return narrowed
 
     def _configs(self, names: Sequence[str]) -> Iterator[str]:
@@ -164,17 +188,23 @@ class Plan:
                 raise unknown("workload", workload, self.catalogue.all.workloads)
             keys = sorted(key for key in settings if key.partition(".")[0] in self.owners(defences, workload))
             if math.prod(len(settings[key]) for key in keys) > MAX_CELLS:
-                raise UsageError(f"the sweep has over {MAX_CELLS:,} points. Sweep fewer values, or split the run.")
+                raise UsageError(
+                    f"the sweep has over {MAX_CELLS:,} points. Sweep fewer values, or split the run."
+                )
             if reason := fit.misfit(self.catalogue.all, platform, defences, workload):
                 if self.request.suite is None:
                     raise UsageError(f"{config}: {reason}")
-                self.skipped.append(Skipped(config=self._names.get(config, config), workload=workload, reason=reason))
+                self.skipped.append(
+                    Skipped(config=self._names.get(config, config), workload=workload, reason=reason)
+                )
                 continue
             for point in itertools.product(*(settings[key] for key in keys)):
                 cell = self._cell(platform, defences, workload, tuple(zip(keys, point, strict=True)), varying)
                 yield from _with_references(cell)
 
-    def _cell(self, platform: str, defences: tuple[str, ...], workload: str, point: Choices, varying: set[str]) -> Cell:
+    def _cell(
+        self, platform: str, defences: tuple[str, ...], workload: str, point: Choices, varying: set[str]
+    ) -> Cell:
         owners = self.owners(defences, workload)
         chosen = tuple((key, value) for key, value in point if key.partition(".")[0] in owners)
         config = f"{platform}/{'+'.join(defences) or 'none'}"
@@ -195,7 +225,9 @@ class Plan:
         baseline = self._cell(platform, (), workload, point, varying)
         needs: dict[str, Value] = {}
         for name in defences:
-            needs |= self.catalogue.defence(name, {"params": self._values(chosen, name)}).link.model_dump(exclude_none=True)
+            needs |= self.catalogue.defence(name, {"params": self._values(chosen, name)}).link.model_dump(
+                exclude_none=True
+            )
         link = cell.link.model_copy(update=needs)
         if link == cell.link:
             return replace(cell, baseline=baseline)

@@ -36,7 +36,9 @@ def install(needed: Iterable[str] = PACKAGES) -> None:
     if not (packages := missing(needed)):
         return
     if not shutil.which("apt-get"):
-        raise TollgateError(f"this host lacks {', '.join(packages)}. Install them, or use the flake: nix run .")
+        raise TollgateError(
+            f"this host lacks {', '.join(packages)}. Install them, or use the flake: nix run ."
+        )
     print(f"Installing with apt-get, as root: {' '.join(packages)}", file=sys.stderr)
     apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
     # One unreachable repository fails the update, though the others may well have the packages.

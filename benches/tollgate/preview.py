@@ -29,6 +29,10 @@ def show(plan: Plan) -> None:
     if known == "kvm" or native == emulated:
         duration = clock(native)
     else:
-        duration = f"{clock(emulated)}, with emulated VMs" if known else f"{clock(native)}, or {clock(emulated)} if KVM fails"
-    windows = f"{len(plan.cells) * request.trials} trials of {request.duration} s, each after {request.warmup} s of warm-up"
-    console.print(f"\n{windows}: about {duration}.", soft_wrap=True)
+        duration = (
+            f"{clock(emulated)}, with emulated VMs"
+            if known
+            else f"{clock(native)}, or {clock(emulated)} if KVM fails"
+        )
+    windows = f"{len(plan.cells) * request.trials} trials of {request.duration} s"
+    console.print(f"\n{windows}, each after {request.warmup} s of warm-up: about {duration}.", soft_wrap=True)

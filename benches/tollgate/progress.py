@@ -8,10 +8,10 @@ from pathlib import Path
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
+from tollgate_analysis.records import Trial
 
 from tollgate.estimate import Estimate, clock
 from tollgate.plan import Cell, Plan
-from tollgate_analysis.records import Trial
 
 
 class Progress:
@@ -46,7 +46,8 @@ class Progress:
     def _status(self) -> str:
         # The estimate counts for a minute's evidence, and then gives way to the pace so far.
         pace = (time.monotonic() - self._began + 60) / (self._earned + 60)
-        return f"[{self._done}/{max(self._total, self._done)}, {clock(max(0, self._expected - self._earned) * pace)} left]"
+        left = clock(max(0, self._expected - self._earned) * pace)
+        return f"[{self._done}/{max(self._total, self._done)}, {left} left]"
 
     def show(self, step: str) -> None:
         self._live.update(Text(f"{self._status()} {step}"), refresh=self._console.is_terminal)
@@ -65,4 +66,7 @@ class Progress:
                 style="red",
             )
         elif not self._console.is_terminal:
-            self._console.print(f"{self._status()} {cell.config} {cell.workload} {cell.point}".strip() + f": {trial.proof.status}")
+            self._console.print(
+                f"{self._status()} {cell.config} {cell.workload} {cell.point}".strip()
+                + f": {trial.proof.status}"
+            )

@@ -3,20 +3,30 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from tollgate_analysis.records import Proof, Trial
+
 from tollgate import outcome, resolver
 from tollgate.defence import Prepared
 from tollgate.plan import Cell
 from tollgate.resolver import Job
 from tollgate.testbed import Testbed
 from tollgate.trial import Findings
-from tollgate_analysis.records import Proof, Trial
 
 
 def of(
-    found: Findings, cell: Cell, block: int, testbed: Testbed, chain: Sequence[Prepared], job: Job, started: str, raw: str
+    found: Findings,
+    cell: Cell,
+    block: int,
+    testbed: Testbed,
+    chain: Sequence[Prepared],
+    job: Job,
+    started: str,
+    raw: str,
 ) -> Trial:
     reason = str(found.failure) if found.failure else None
-    status: Literal["proven", "unproven", "failed"] = "failed" if reason else "proven" if found.proven else "unproven"
+    status: Literal["proven", "unproven", "failed"] = (
+        "failed" if reason else "proven" if found.proven else "unproven"
+    )
     ruleset = next((each.ruleset for each in chain if each.ruleset), None)
     return Trial(
         cell=cell.key,
@@ -37,7 +47,9 @@ def of(
         seconds=found.seconds,
         valid=reason is None,
         reason=reason,
-        proof=Proof(kind="+".join(each.definition.proof for each in chain), status=status, checks=found.checks),
+        proof=Proof(
+            kind="+".join(each.definition.proof for each in chain), status=status, checks=found.checks
+        ),
         rules=ruleset.counts(resolver.flows(job.timed)) if ruleset else None,
         encrypted=job.timed.encrypted,
         headline=job.timed.headline,

@@ -17,4 +17,8 @@ def snapshot(node: Node, interfaces: list[str]) -> set[str]:
     """Lines that describe the role's hooks, queues and link settings."""
     lines = node.shell(LOOK, *interfaces).splitlines()
     # A table without a chain is no hook, and a link's state follows its carrier with a delay.
-    return {re.sub(r" state \w+| refcnt \d+", "", line.strip()) for line in lines if not re.match(r"table |\s*}?$", line)}
+    return {
+        re.sub(r" state \w+| refcnt \d+", "", line.strip())
+        for line in lines
+        if not re.match(r"table |\s*}?$", line)
+    }

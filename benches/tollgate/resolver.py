@@ -62,7 +62,9 @@ class Resolver:
             if params.kind(param) == "file" and (file := values[key]) is not None:
                 values[key] = path = f"{service.folder(name)}/{key}{Path(str(file)).suffix}"
                 uploads[path] = self._read(Path(str(file)))
-        ends = {role: {peer: end.model_dump() for peer, end in peers.items()} for role, peers in links.items()}
+        ends = {
+            role: {peer: end.model_dump() for peer, end in peers.items()} for role, peers in links.items()
+        }
         return {"params": values, "links": ends, "mtu": cell.link.mtu}, uploads
 
     def job(self, cell: Cell, links: Links) -> Job:
@@ -86,7 +88,9 @@ class Resolver:
         label = f"generated-{wanted['count']}-{wanted['seed']}.rules"
         if label not in self.generated:
             text = rulegen.generate(int(str(wanted["count"])), int(str(wanted["seed"])))
-            folder = cache.entry("rules", cache.digest(label, text), lambda into: (into / label).write_text(text))
+            folder = cache.entry(
+                "rules", cache.digest(label, text), lambda into: (into / label).write_text(text)
+            )
             self.generated[label] = folder / label
         return self.generated[label]
 
@@ -94,7 +98,11 @@ class Resolver:
         known = self._catalogue.all.defences
         if not known[name].enforces:
             return None
-        names = {other for each in self._plan.cells for other in each.defences} if self._plan.request.common_rules else {name}
+        names = (
+            {other for each in self._plan.cells for other in each.defences}
+            if self._plan.request.common_rules
+            else {name}
+        )
         engines = sorted({engine for other in names if (engine := known[other].enforces)})
         return self._rulebook.ruleset(self._rules_file(cell, name), engines)
 
@@ -107,7 +115,9 @@ class Resolver:
                 text = ruleset.text(defence.marker(position))
                 uploads[f"{service.folder(name)}/tollgate.rules"] = text.encode(errors="surrogateescape")
             by_role = {
-                role: self._catalogue.defence(name, context | {"role": role, "cpus": self._plan.values(cell, role)["cpus"]})
+                role: self._catalogue.defence(
+                    name, context | {"role": role, "cpus": self._plan.values(cell, role)["cpus"]}
+                )
                 for role in self._catalogue.all.defences[name].roles
             }
             prepared.append(Prepared(name, position, by_role, uploads, ruleset))

@@ -38,6 +38,8 @@ def generate(count: int, seed: int) -> str:
             header = f"tcp $EXTERNAL_NET any -> $HOME_NET {chance.choice(PORTS)}"
         else:
             header = f"{'udp' if number % 10 == 0 else 'tcp'} any any -> any any"
-        nocase = " nocase;" if number % 2 else ""
-        rules.append(f'drop {header} (msg:"generated {number + 1}"; content:"{literal}";{nocase} sid:{1_000_001 + number}; rev:1;)\n')
+        content = f'content:"{literal}";{" nocase;" if number % 2 else ""}'
+        rules.append(
+            f'drop {header} (msg:"generated {number + 1}"; {content} sid:{1_000_001 + number}; rev:1;)\n'
+        )
     return "".join(rules)

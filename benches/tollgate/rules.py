@@ -1,4 +1,4 @@
-"""The rules of a run. The kit's sniffer reads every rules file, so that all defences get the same clean text."""
+"""The rules of a run. The sniffer reads every rules file, so all defences get the same clean text."""
 
 import json
 import subprocess
@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from functools import cache as memoised
 from pathlib import Path
 
+from tollgate_analysis.records import RuleCounts
+
 from tollgate import cache
 from tollgate.definitions import Flow, Topology
 from tollgate.errors import TollgateError, UsageError, tail
-from tollgate_analysis.records import RuleCounts
 
 MARKER_SID = 4_000_000_000
 
@@ -54,7 +55,9 @@ class Rulebook:
 
     @staticmethod
     def of(sniffer: Sequence[str], topology: Topology, flows: Sequence[Flow]) -> "Rulebook":
-        ends = f"{topology.links['client']['security'].address},{topology.links['server']['security'].address}"
+        ends = (
+            f"{topology.links['client']['security'].address},{topology.links['server']['security'].address}"
+        )
         command = list(sniffer)
         for name, value in topology.variables.items():
             command += ["--var", f"{name}={value}"]
@@ -66,7 +69,11 @@ class Rulebook:
         """The rules that all of these engines enforce. The engine "all" takes every rule."""
         rules = _check(self.sniffer, file, "sniffer")
         verdicts = [_check(self.sniffer, file, engine) for engine in engines if engine != "all"]
-        kept = [rule for rule, *seen in zip(rules, *verdicts, strict=True) if all(other.enforced for other in seen)]
+        kept = [
+            rule
+            for rule, *seen in zip(rules, *verdicts, strict=True)
+            if all(other.enforced for other in seen)
+        ]
         return Ruleset(kept, len(rules) - len(kept), self.flows)
 
 

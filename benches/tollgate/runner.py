@@ -32,7 +32,7 @@ class Runner:
 
     def run(self) -> None:
         boots = schedule.boots(self.plan)
-        endings = []
+        endings: list[str] = []
         for cells in boots:
             budget = self.plan.request.budget / len(boots)
             self._run_blocks(cells, self._blocks(cells, budget, endings))
@@ -50,10 +50,13 @@ class Runner:
         deadline = time.monotonic() + budget
         keys = {cell.key for cell in cells} | {cell.baseline.key for cell in cells if cell.baseline}
         for done in itertools.count(request.trials):
-            reached = precision.reached([trial for trial in self.store.trials if trial.cell in keys], request.precision)
+            reached = precision.reached(
+                [trial for trial in self.store.trials if trial.cell in keys], request.precision
+            )
             if reached or time.monotonic() > deadline:
                 how = "was reached" if reached else "was not reached when the time budget ended,"
-                endings.append(f"{cells[0].platform}: a precision of {request.precision * 100:g}% {how} after {done} blocks")
+                goal = f"a precision of {request.precision * 100:g}%"
+                endings.append(f"{cells[0].platform}: {goal} {how} after {done} blocks")
                 return
             self.progress.add(cells)
             yield done + 1
@@ -63,15 +66,21 @@ class Runner:
             live: Bench | None = None
             for number in blocks:
                 stints = schedule.block(cells, number, self.plan.request.seed)
-                while stint := schedule.next_stint(stints, self.store.trials, live.testbed.boot if live else None):
+                while stint := schedule.next_stint(
+                    stints, self.store.trials, live.testbed.boot if live else None
+                ):
                     if live is None:
                         self.progress.show(f"booting {cells[0].platform}")
-                        live = stack.enter_context(bench.booted(self.plan, cells[0], self.kit, self.enclosure, self.accelerator))
+                        live = stack.enter_context(
+                            bench.booted(self.plan, cells[0], self.kit, self.enclosure, self.accelerator)
+                        )
                     try:
                         self._run_stint(live, stint)
                     except (Spoilt, TrialError) as error:
                         if isinstance(error, Spoilt):
-                            self.progress.warn(f"{error}\n  The testbed boots again, so that no later trial pays for it.")
+                            self.progress.warn(
+                                f"{error}\n  The testbed boots again, so that no later trial pays for it."
+                            )
                         stack.close()
                         live = None
 
@@ -92,9 +101,13 @@ class Runner:
         try:
             with live.defended(first, chain) as defences:
                 for cell in stint.cells:
-                    self.progress.show(f"{cell.config} {cell.workload} {cell.point}".strip() + f", block {stint.block}")
+                    self.progress.show(
+                        f"{cell.config} {cell.workload} {cell.point}".strip() + f", block {stint.block}"
+                    )
                     started, job = store.now(), self.resolver.job(cell, links)
-                    found = TrialRun(live.testbed, self.enclosure.host, defences, job, self.plan.request).run(live.servers)
+                    found = TrialRun(live.testbed, self.enclosure.host, defences, job, self.plan.request).run(
+                        live.servers
+                    )
                     keep(cell, started, found)
                     if isinstance(found.failure, NodeError):
                         raise found.failure
@@ -103,5 +116,9 @@ class Runner:
         except TrialError as error:
             if defences is None:
                 for cell in stint.cells:
-                    keep(cell, store.now(), Findings(failure=TrialError(f"{first.defence} did not start: {error}")))
+                    keep(
+                        cell,
+                        store.now(),
+                        Findings(failure=TrialError(f"{first.defence} did not start: {error}")),
+                    )
             raise

@@ -4,9 +4,10 @@ import random
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
+from tollgate_analysis.records import Trial
+
 from tollgate.definitions import ROLES
 from tollgate.plan import Cell, Plan
-from tollgate_analysis.records import Trial
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ def boots(plan: Plan) -> list[list[Cell]]:
 def block(cells: Sequence[Cell], number: int, seed: int) -> list[Stint]:
     """Starts each defence once, in an order that depends on the seed and the block alone."""
     chance = random.Random(f"{seed}/{cells[0].platform}/{number}")
-    groups = _group(cells, lambda cell: (cell.kind, cell.defences, cell.link, cell.owned_by("rules", *cell.defences)))
+    groups = _group(
+        cells, lambda cell: (cell.kind, cell.defences, cell.link, cell.owned_by("rules", *cell.defences))
+    )
     chance.shuffle(groups)
     for group in groups:
         chance.shuffle(group)
@@ -47,7 +50,12 @@ def next_stint(stints: Sequence[Stint], stored: Sequence[Trial], boot: str | Non
     """
     latest = {trial.cell: trial for trial in stored if trial.trial == stints[0].block}
     left = [cell for stint in stints for cell in stint.cells if cell.key not in latest]
-    on_this_boot = [cell for stint in stints for cell in stint.cells if cell.key in latest and latest[cell.key].boot == boot]
+    on_this_boot = [
+        cell
+        for stint in stints
+        for cell in stint.cells
+        if cell.key in latest and latest[cell.key].boot == boot
+    ]
     wanted = {cell.key for cell in left}
     for cell in left + on_this_boot:
         for reference in (cell.baseline, cell.control):

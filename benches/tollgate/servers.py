@@ -61,7 +61,11 @@ class Servers:
                 node.write(path, data)
         for command in workload.prepare:
             server.run(*command, cwd=folder, timeout=PREPARE_LIMIT)
-        running = Service(server, job.name, [*wrap, *workload.server], Ready(port=workload.port)) if workload.server else None
+        running = (
+            Service(server, job.name, [*wrap, *workload.server], Ready(port=workload.port))
+            if workload.server
+            else None
+        )
         started = self._started[job.name] = Started(recipe, workload.port, running)
         for command in workload.load:
             client.run(*command, cwd=folder, timeout=PREPARE_LIMIT)

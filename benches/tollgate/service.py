@@ -36,7 +36,9 @@ class Service:
 
     def require_running(self, subject: str) -> None:
         if self.ended.done():
-            raise TrialError(f"{subject} exited with status {self.node.result(self.ended)}.{tail(self.log(), 5)}")
+            raise TrialError(
+                f"{subject} exited with status {self.node.result(self.ended)}.{tail(self.log(), 5)}"
+            )
 
     def log(self) -> str:
         return self.node.read(self._log, -LOG_LIMIT)

@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 
+from tollgate_analysis.records import FORMAT, KitInfo, Run
+
 from tollgate import accelerator, host, inputs, kit, proofs, store, turns
 from tollgate.enclosure import Enclosure
 from tollgate.errors import UsageError, unknown
@@ -17,7 +19,6 @@ from tollgate.resolver import Resolver
 from tollgate.runner import Runner
 from tollgate.store import Store
 from tollgate.testbed import Accelerator
-from tollgate_analysis.records import FORMAT, KitInfo, Run
 
 INTERRUPTED = 130
 
@@ -30,7 +31,9 @@ def check_proofs(plan: Plan) -> None:
             raise UsageError(f"{where}.proof: {unknown('proof', defence.proof, proofs.KINDS)}")
         for counter in proofs.KINDS[defence.proof].counters:
             if not any(counter in source.read for source in defence.counters):
-                raise UsageError(f"{where}.counters: the proof {defence.proof} needs a counter named {counter}.")
+                raise UsageError(
+                    f"{where}.counters: the proof {defence.proof} needs a counter named {counter}."
+                )
 
 
 def prepare(plan: Plan) -> tuple[Kit, Resolver]:
@@ -90,7 +93,9 @@ def run(plan: Plan, out: Path | None) -> int:
             Runner(plan, built, resolver, enclosure, chosen, stored, progress).run()
             return int(any(not trial.valid for trial in stored.trials))
     except KeyboardInterrupt:
-        print(f"Interrupted. {len(stored.trials) if stored else 0} finished trials are kept.", file=sys.stderr)
+        print(
+            f"Interrupted. {len(stored.trials) if stored else 0} finished trials are kept.", file=sys.stderr
+        )
         return INTERRUPTED
     finally:
         if stored and stored.trials:

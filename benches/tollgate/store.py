@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
+from tollgate_analysis.records import Run, Trial
+
 from tollgate import cache
 from tollgate.errors import UsageError
 from tollgate.plan import Cell
-from tollgate_analysis.records import Run, Trial
 
 
 def now() -> str:
@@ -25,7 +26,9 @@ def require_unused(folder: Path) -> None:
 
 def claim(folder: Path | None) -> Path:
     """Makes the folder, or the next free results/run-N. Of two runs that want the same one, one gets it."""
-    for candidate in [folder] if folder else (Path("results", f"run-{number}") for number in itertools.count(1)):
+    for candidate in (
+        [folder] if folder else (Path("results", f"run-{number}") for number in itertools.count(1))
+    ):
         try:
             require_unused(candidate)
             (candidate / "inputs").mkdir(parents=True)
@@ -66,7 +69,9 @@ class Store:
     def write_raw(self, cell: Cell, block: int, files: Mapping[str, str]) -> str:
         """Returns the folder, relative to the results."""
         point = quote(cell.point, safe="=,")
-        parent = Path("raw", cell.config, cell.workload, point if len(point) < 120 else cache.digest(point)[:16])
+        parent = Path(
+            "raw", cell.config, cell.workload, point if len(point) < 120 else cache.digest(point)[:16]
+        )
         # A baseline is measured again after a new boot.
         names = (parent / (f"{block}.{repeat}" if repeat else str(block)) for repeat in itertools.count())
         folder = next(name for name in names if not (self.folder / name).exists())

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
+from tollgate_analysis.records import Check, Metric, Series
+
 from tollgate import proofs
 from tollgate.defence import Running, rise
 from tollgate.errors import NodeError, TrialError
@@ -16,7 +18,6 @@ from tollgate.resolver import Job
 from tollgate.servers import Servers
 from tollgate.service import Service
 from tollgate.testbed import Testbed
-from tollgate_analysis.records import Check, Metric, Series
 
 
 @dataclass
@@ -39,7 +40,9 @@ def value(metrics: Sequence[Metric], role: str, name: str) -> float:
 
 
 class TrialRun:
-    def __init__(self, testbed: Testbed, host: Node, defences: Sequence[Running], job: Job, request: Request) -> None:
+    def __init__(
+        self, testbed: Testbed, host: Node, defences: Sequence[Running], job: Job, request: Request
+    ) -> None:
         self._testbed = testbed
         self._host = host
         self._defences = defences
@@ -48,7 +51,12 @@ class TrialRun:
         self._found = Findings()
         every = [proofs.KINDS[each.prepared.definition.proof](each, self._found.checks) for each in defences]
         self._proofs = [proof for proof in every if not (job.timed.local and proof.crosses_links)]
-        self._wrap = [word for each in defences if (server := each.prepared.by_role.get("server")) for word in server.wrap]
+        self._wrap = [
+            word
+            for each in defences
+            if (server := each.prepared.by_role.get("server"))
+            for word in server.wrap
+        ]
         self._watched: dict[str, Service] = {
             f"{each.name} on {service.node.name}" if len(each.services) > 1 else each.name: service
             for each in defences
@@ -105,7 +113,11 @@ class TrialRun:
                 found.raw |= {"client.out": load.output.stdout, "client.err": load.output.stderr}
                 found.seconds = load.output.seconds
         counted = {each.name: rise(before[each.name], each.counters()) for each in prompt}
-        found.metrics, found.series, found.saturated = window.metrics(found.work), window.series(), window.saturated()
+        found.metrics, found.series, found.saturated = (
+            window.metrics(found.work),
+            window.series(),
+            window.saturated(),
+        )
 
         if not in_time:
             if not self._job.timed.local and any(proof.proves for proof in self._proofs):
@@ -117,7 +129,9 @@ class TrialRun:
             counted[each.name] = each.counted_since_last_asked()
         for each in self._defences:
             self._account(each, counted[each.name], warmed if each in lagging else 0)
-        found.proven = len(self._proofs) == len(self._defences) and all(proof.proves for proof in self._proofs)
+        found.proven = len(self._proofs) == len(self._defences) and all(
+            proof.proves for proof in self._proofs
+        )
 
     def _fire(self) -> None:
         for proof in self._proofs:
@@ -128,7 +142,12 @@ class TrialRun:
         found, lag, role = self._found, defence.prepared.definition.lag, defence.prepared.role
         prefix = f"defence_{defence.name}" if len(self._defences) > 1 else "defence"
         found.metrics += [
-            Metric(role=role, metric=f"{prefix}_{name}{'_whole_trial' if lag else ''}", value=count, unit="B" if name == "bytes" else "1")
+            Metric(
+                role=role,
+                metric=f"{prefix}_{name}{'_whole_trial' if lag else ''}",
+                value=count,
+                unit="B" if name == "bytes" else "1",
+            )
             for name, count in counted.items()
             if not lag or name != lag.until
         ]
@@ -141,6 +160,8 @@ class TrialRun:
             witness = "the security node"
             seen = min(value(found.metrics, "security", name) for name in ("rx_bytes", "tx_bytes")) + warmed
         detail = f"{witness} saw {seen:,.0f} of the {moved:,.0f} bytes that the workload moved"
-        found.checks.append(Check(name=f"{defence.name}: the workload's bytes are seen", passed=seen >= moved, detail=detail))
+        found.checks.append(
+            Check(name=f"{defence.name}: the workload's bytes are seen", passed=seen >= moved, detail=detail)
+        )
         if seen < moved:
             raise TrialError(f"{detail}.")

@@ -34,7 +34,10 @@ def turn(purpose: str) -> Iterator[None]:
                 with socket.socket(socket.AF_UNIX) as asker, suppress(OSError):
                     asker.settimeout(5)
                     asker.connect(address)
-                    print(f"Waiting for another run to end: {asker.recv(4096).decode(errors='replace')}", file=sys.stderr)
+                    print(
+                        f"Waiting for another run to end: {asker.recv(4096).decode(errors='replace')}",
+                        file=sys.stderr,
+                    )
                     announced = True
             time.sleep(0.3)
         listener.listen()

@@ -1,8 +1,8 @@
 {
   description = "Bulk TCP with iperf3";
   packages = {
-    nix = ["iperf3"];
-    debian = ["iperf3"];
+    nix = [ "iperf3" ];
+    debian = [ "iperf3" ];
   };
   params = {
     streams = {
@@ -19,13 +19,31 @@
     };
   };
   port = 5201;
-  server = ["iperf3" "--server"];
-  client = {
-    params,
-    server,
-    seconds,
-    ...
-  }: ["iperf3" "--client" server "--time" seconds "--parallel" params.streams "--length" params.size "--interval" 0 "--json"];
+  server = [
+    "iperf3"
+    "--server"
+  ];
+  client =
+    {
+      params,
+      server,
+      seconds,
+      ...
+    }:
+    [
+      "iperf3"
+      "--client"
+      server
+      "--time"
+      seconds
+      "--parallel"
+      params.streams
+      "--length"
+      params.size
+      "--interval"
+      0
+      "--json"
+    ];
   failure.json = "error";
   headline = "throughput";
   metrics = {

@@ -4,11 +4,15 @@ let
     scale = 1.0e-3;
     unit = "s";
   };
-in {
+in
+{
   description = "Redis commands with redis-benchmark";
   packages = {
-    nix = ["redis"];
-    debian = ["redis-server" "redis-tools"];
+    nix = [ "redis" ];
+    debian = [
+      "redis-server"
+      "redis-tools"
+    ];
   };
   params = {
     connections = {
@@ -25,27 +29,70 @@ in {
     };
     command = {
       default = "get";
-      choices = ["get" "set"];
+      choices = [
+        "get"
+        "set"
+      ];
       description = "The command to repeat.";
     };
   };
   port = 6379;
-  server = ["redis-server" "--protected-mode" "no" "--save" "" "--appendonly" "no"];
+  server = [
+    "redis-server"
+    "--protected-mode"
+    "no"
+    "--save"
+    ""
+    "--appendonly"
+    "no"
+  ];
   # Without this key, GET would return nothing.
-  load = {
-    params,
-    server,
-    ...
-  }: [["redis-benchmark" "-h" server "-t" "set" "-n" 1 "-c" 1 "-d" params.size "-q"]];
+  load =
+    {
+      params,
+      server,
+      ...
+    }:
+    [
+      [
+        "redis-benchmark"
+        "-h"
+        server
+        "-t"
+        "set"
+        "-n"
+        1
+        "-c"
+        1
+        "-d"
+        params.size
+        "-q"
+      ]
+    ];
   # redis-benchmark takes a number of requests and no duration.
-  client = {
-    params,
-    server,
-    count,
-    ...
-  }: ["redis-benchmark" "-h" server "-t" params.command "-n" count "-c" params.connections "-d" params.size "--csv"];
+  client =
+    {
+      params,
+      server,
+      count,
+      ...
+    }:
+    [
+      "redis-benchmark"
+      "-h"
+      server
+      "-t"
+      params.command
+      "-n"
+      count
+      "-c"
+      params.connections
+      "-d"
+      params.size
+      "--csv"
+    ];
   headline = "rate";
-  metrics = {params, ...}: {
+  metrics = { params, ... }: {
     rate = {
       csv = "rps";
       unit = "1/s";

@@ -1,6 +1,22 @@
 # Every definition, as plain Nix data: it needs no nixpkgs. `extensions` are users' files of the same shape.
-{extensions ? []}: let
-  inherit (builtins) attrNames concatMap elem filter foldl' head isAttrs isFunction listToAttrs mapAttrs match readDir;
+{
+  extensions ? [ ],
+}:
+let
+  inherit (builtins)
+    attrNames
+    concatMap
+    elem
+    filter
+    foldl'
+    head
+    isAttrs
+    isFunction
+    listToAttrs
+    mapAttrs
+    match
+    readDir
+    ;
 
   folders = {
     defences = ../../modules/defences;
@@ -9,56 +25,79 @@
     platforms = ../platforms;
   };
 
-  withOrigin = file: kind: name: entry:
-    if isAttrs entry
-    then entry // {origin = toString file;}
-    else throw "${toString file}: ${kind}.${name} has to be an attribute set, not a ${builtins.typeOf entry}";
+  withOrigin =
+    file: kind: name: entry:
+    if isAttrs entry then
+      entry // { origin = toString file; }
+    else
+      throw "${toString file}: ${kind}.${name} has to be an attribute set, not a ${builtins.typeOf entry}";
 
-  readFolder = kind: folder:
-    listToAttrs (concatMap (file: let
-      stem = match "(.*)\\.nix" file;
-      path = folder + "/${file}";
-    in
-      if stem == null
-      then []
-      else [
-        {
-          name = head stem;
-          value = withOrigin path kind (head stem) (import path);
-        }
-      ]) (attrNames (readDir folder)));
+  readFolder =
+    kind: folder:
+    listToAttrs (
+      concatMap (
+        file:
+        let
+          stem = match "(.*)\\.nix" file;
+          path = folder + "/${file}";
+        in
+        if stem == null then
+          [ ]
+        else
+          [
+            {
+              name = head stem;
+              value = withOrigin path kind (head stem) (import path);
+            }
+          ]
+      ) (attrNames (readDir folder))
+    );
 
-  extend = known: file: let
-    extension = import file;
-    strays = filter (kind: !folders ? ${kind}) (attrNames extension);
-    add = kind: entries: let
-      added = extension.${kind} or {};
-      # Defences, workloads and the testbed's settings share the NAME of --set NAME.PARAM.
-      taken =
-        if elem kind ["defences" "workloads"]
-        then known.defences // known.workloads // settings // {control = {};}
-        else entries;
-      clashes = filter (name: taken ? ${name} || kind == "workloads" && (extension.defences or {}) ? ${name}) (attrNames added);
+  extend =
+    known: file:
+    let
+      extension = import file;
+      strays = filter (kind: !folders ? ${kind}) (attrNames extension);
+      add =
+        kind: entries:
+        let
+          added = extension.${kind} or { };
+          # Defences, workloads and the testbed's settings share the NAME of --set NAME.PARAM.
+          taken =
+            if
+              elem kind [
+                "defences"
+                "workloads"
+              ]
+            then
+              known.defences // known.workloads // settings // { control = { }; }
+            else
+              entries;
+          clashes = filter (
+            name: taken ? ${name} || kind == "workloads" && (extension.defences or { }) ? ${name}
+          ) (attrNames added);
+        in
+        if !isAttrs added then
+          throw "${toString file}: ${kind} has to be an attribute set, not a ${builtins.typeOf added}"
+        else if clashes != [ ] then
+          throw "${toString file}: ${kind}.${head clashes}: that name is taken; choose another"
+        else
+          entries // mapAttrs (withOrigin file kind) added;
     in
-      if !isAttrs added
-      then throw "${toString file}: ${kind} has to be an attribute set, not a ${builtins.typeOf added}"
-      else if clashes != []
-      then throw "${toString file}: ${kind}.${head clashes}: that name is taken; choose another"
-      else entries // mapAttrs (withOrigin file kind) added;
-  in
-    if isFunction extension || !isAttrs extension
-    then throw "${toString file}: the file has to be an attribute set, such as { defences.mine = { ... }; }"
-    else if strays != []
-    then throw "${toString file}: unknown field '${head strays}'; a file holds ${builtins.concatStringsSep ", " (attrNames folders)}"
-    else mapAttrs add known;
+    if isFunction extension || !isAttrs extension then
+      throw "${toString file}: the file has to be an attribute set, such as { defences.mine = { ... }; }"
+    else if strays != [ ] then
+      throw "${toString file}: unknown field '${head strays}'; a file holds ${builtins.concatStringsSep ", " (attrNames folders)}"
+    else
+      mapAttrs add known;
 
   settings = import ../settings.nix;
   declared = foldl' extend (mapAttrs readFolder folders) extensions;
 in
-  mapAttrs (kind: import ./variants.nix kind) declared
-  // {
-    inherit settings;
-    base = import ../base.nix;
-    configurations = import ../configurations.nix;
-    topology = import ../topology.nix;
-  }
+mapAttrs (kind: import ./variants.nix kind) declared
+// {
+  inherit settings;
+  base = import ../base.nix;
+  configurations = import ../configurations.nix;
+  topology = import ../topology.nix;
+}

@@ -1,45 +1,55 @@
 # The catalogue as JSON data for the harness. A field that is a function is called with its context.
 # `request` is a JSON file: the extensions, and either no query (every entry, with its defaults) or
 # one: { kind, name, context }.
-{request}: let
-  inherit (builtins) isAttrs isFunction isList isPath mapAttrs;
+{ request }:
+let
+  inherit (builtins)
+    isAttrs
+    isFunction
+    isList
+    isPath
+    mapAttrs
+    ;
 
   asked = builtins.fromJSON (builtins.readFile request);
-  catalogue = import ./. {extensions = map (file: /. + file) asked.extensions;};
+  catalogue = import ./. { extensions = map (file: /. + file) asked.extensions; };
   inherit (catalogue) topology;
 
   # Paths would be copied to the Nix store, which a host need not have.
-  plain = value:
-    if isPath value
-    then {file = toString value;}
-    else if isList value
-    then map plain value
-    else if isAttrs value
-    then mapAttrs (key: if key == "nix" then forFlake else plain) value
-    else value;
+  plain =
+    value:
+    if isPath value then
+      { file = toString value; }
+    else if isList value then
+      map plain value
+    else if isAttrs value then
+      mapAttrs (key: if key == "nix" then forFlake else plain) value
+    else
+      value;
 
   # An element of packages.nix may be a function of nixpkgs, which only the flake can call.
-  forFlake = value:
-    if isFunction value
-    then "(a function of nixpkgs)"
-    else if isList value
-    then map forFlake value
-    else plain value;
+  forFlake =
+    value:
+    if isFunction value then
+      "(a function of nixpkgs)"
+    else if isList value then
+      map forFlake value
+    else
+      plain value;
 
-  defaultOf = param:
-    if isPath (param.default or null)
-    then toString param.default
-    else param.default or null;
+  defaultOf =
+    param: if isPath (param.default or null) then toString param.default else param.default or null;
 
-  resolve = name: entry: given: let
-    links = given.links or topology.links;
-    context =
-      {
+  resolve =
+    name: entry: given:
+    let
+      links = given.links or topology.links;
+      context = {
         inherit links;
         inherit (topology) subnets variables;
         client = links.client.security.address;
         server = links.server.security.address;
-        role = builtins.head (entry.roles or ["security"]);
+        role = builtins.head (entry.roles or [ "security" ]);
         dir = "/run/tollgate/${name}";
         data = "/var/lib/tollgate/${name}";
         out = "/opt/tollgate/${entry.variantOf or name}";
@@ -52,22 +62,31 @@
         count = "@count@";
       }
       // given
-      // {params = mapAttrs (_: defaultOf) (entry.params or {}) // given.params or {};};
-    call = key: field:
-      builtins.addErrorContext "tollgate: ${entry.origin}: ${name}.${key}" (let
-        value =
-          if isFunction field
-          then plain (field context)
-          else plain field;
-      in
-        builtins.deepSeq value value);
-  in
+      // {
+        params = mapAttrs (_: defaultOf) (entry.params or { }) // given.params or { };
+      };
+      call =
+        key: field:
+        builtins.addErrorContext "tollgate: ${entry.origin}: ${name}.${key}" (
+          let
+            value = if isFunction field then plain (field context) else plain field;
+          in
+          builtins.deepSeq value value
+        );
+    in
     mapAttrs call entry;
 
-  withDefaults = mapAttrs (name: entry: resolve name entry {});
+  withDefaults = mapAttrs (name: entry: resolve name entry { });
 in
-  if asked ? query
-  then resolve asked.query.name catalogue.${asked.query.kind}.${asked.query.name} asked.query.context
-  else
-    catalogue
-    // mapAttrs (_: withDefaults) {inherit (catalogue) defences workloads suites platforms;}
+if asked ? query then
+  resolve asked.query.name catalogue.${asked.query.kind}.${asked.query.name} asked.query.context
+else
+  catalogue
+  // mapAttrs (_: withDefaults) {
+    inherit (catalogue)
+      defences
+      workloads
+      suites
+      platforms
+      ;
+  }

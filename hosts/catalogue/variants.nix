@@ -1,41 +1,55 @@
 # Expands variants: `{ variantOf = "suricata"; set.queues = 2; }` is that entry with other defaults.
-kind: entries: let
-  inherit (builtins) attrNames elem filter head mapAttrs removeAttrs;
+kind: entries:
+let
+  inherit (builtins)
+    attrNames
+    elem
+    filter
+    head
+    mapAttrs
+    removeAttrs
+    ;
 
-  expand = seen: name: entry: let
-    fail = cause: throw "${entry.origin}: ${kind}.${name}.${cause}";
-    original = expand (seen ++ [name]) entry.variantOf entries.${entry.variantOf};
-    params = original.params or {};
-    set = entry.set or {};
-    strays = filter (param: !params ? ${param}) (attrNames set);
-  in
-    if !entry ? variantOf
-    then entry
-    else if !builtins.isString entry.variantOf || !entries ? ${entry.variantOf}
-    then fail "variantOf: it has to be one of ${toString (attrNames entries)}"
-    else if elem name seen
-    then fail "variantOf: the variants refer to each other in a circle"
-    else if strays != []
-    then fail "set.${head strays}: ${entry.variantOf} has no such parameter; it has ${toString (attrNames params)}"
+  expand =
+    seen: name: entry:
+    let
+      fail = cause: throw "${entry.origin}: ${kind}.${name}.${cause}";
+      original = expand (seen ++ [ name ]) entry.variantOf entries.${entry.variantOf};
+      params = original.params or { };
+      set = entry.set or { };
+      strays = filter (param: !params ? ${param}) (attrNames set);
+    in
+    if !entry ? variantOf then
+      entry
+    else if !builtins.isString entry.variantOf || !entries ? ${entry.variantOf} then
+      fail "variantOf: it has to be one of ${toString (attrNames entries)}"
+    else if elem name seen then
+      fail "variantOf: the variants refer to each other in a circle"
+    else if strays != [ ] then
+      fail "set.${head strays}: ${entry.variantOf} has no such parameter; it has ${toString (attrNames params)}"
     else
       original
-      // {description = "${original.description}, with other parameters";}
-      // removeAttrs entry ["set"]
+      // {
+        description = "${original.description}, with other parameters";
+      }
+      // removeAttrs entry [ "set" ]
       // {
         variantOf = original.variantOf or entry.variantOf;
       }
       // (
-        if set == {}
-        then {}
-        else {
-          params = mapAttrs (key: param:
-            param
-            // {
-              type = param.type or (builtins.typeOf param.default);
-              default = set.${key} or param.default;
-            })
-          params;
-        }
+        if set == { } then
+          { }
+        else
+          {
+            params = mapAttrs (
+              key: param:
+              param
+              // {
+                type = param.type or (builtins.typeOf param.default);
+                default = set.${key} or param.default;
+              }
+            ) params;
+          }
       );
 in
-  mapAttrs (expand []) entries
+mapAttrs (expand [ ]) entries

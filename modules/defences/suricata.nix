@@ -1,27 +1,31 @@
 let
   suricata = import ./suricata/common.nix;
 in
-  suricata
-  // {
-    description = "Suricata, inline on NFQUEUE";
-    params =
-      suricata.params
-      // {
-        queues = {
-          default = 1;
-          min = 1;
-          max = 64;
-          description = "Netfilter queues, with one worker each.";
-        };
-      };
-    queues = {params, ...}: params.queues;
-    start = {
+suricata
+// {
+  description = "Suricata, inline on NFQUEUE";
+  params = suricata.params // {
+    queues = {
+      default = 1;
+      min = 1;
+      max = 64;
+      description = "Netfilter queues, with one worker each.";
+    };
+  };
+  queues = { params, ... }: params.queues;
+  start =
+    {
       params,
       queue,
       ...
-    } @ context:
-      import ./suricata/command.nix context
-      ++ builtins.concatLists (builtins.genList (n: ["-q" (toString (queue + n))]) params.queues);
-    hook = "pass-nfqueue";
-    proof = "blocks-marker";
-  }
+    }@context:
+    import ./suricata/command.nix context
+    ++ builtins.concatLists (
+      builtins.genList (n: [
+        "-q"
+        (toString (queue + n))
+      ]) params.queues
+    );
+  hook = "pass-nfqueue";
+  proof = "blocks-marker";
+}

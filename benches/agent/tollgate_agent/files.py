@@ -32,7 +32,7 @@ def read(path: str, offset: int = 0) -> str:
 
 
 def ask(path: str, send: list[str], timeout: float) -> str:
-    """Sends each line and reads a line after each. Returns the last, or the first if there is nothing to send."""
+    """Sends each line and reads a line after each. Returns the last; with nothing to send, the first."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(timeout)
         connection.connect(path)
@@ -51,7 +51,9 @@ def interfaces() -> dict[str, str]:
 
 def disks() -> dict[str, str]:
     """Block devices by serial number."""
-    return {file.read_text().strip(): f"/dev/{file.parent.name}" for file in Path("/sys/block").glob("*/serial")}
+    return {
+        file.read_text().strip(): f"/dev/{file.parent.name}" for file in Path("/sys/block").glob("*/serial")
+    }
 
 
 CALLS = (write, set_if_present, remove, read, ask, interfaces, disks)

@@ -50,7 +50,10 @@ def _wait(process: subprocess.Popen[bytes], timeout: float) -> bool:
 
 def run(command: list[str], timeout: float, cwd: str = "/") -> dict[str, object]:
     # Not pipes: a child that stays in the background would hold them open.
-    with open(os.memfd_create("stdout"), "w+b") as stdout, open(os.memfd_create("stderr"), "w+b") as stderr:
+    with (
+        os.fdopen(os.memfd_create("stdout"), "w+b") as stdout,
+        os.fdopen(os.memfd_create("stderr"), "w+b") as stderr,
+    ):
         began = time.monotonic()
         process = _spawn(command, cwd, subprocess.DEVNULL, stdout.fileno(), stderr.fileno())
         _running.add(process)
@@ -73,10 +76,14 @@ def start(name: str, command: list[str], log: str, channel: str | None = None) -
     folder.mkdir(parents=True, exist_ok=True)
     with Path(log).open("wb") as output:
         if channel is None:
-            _services[name] = _spawn(command, str(folder), subprocess.DEVNULL, output.fileno(), output.fileno())
+            _services[name] = _spawn(
+                command, str(folder), subprocess.DEVNULL, output.fileno(), output.fileno()
+            )
         else:
             with os.fdopen(channels.connect(channel)) as stream:
-                _services[name] = _spawn(command, str(folder), stream.fileno(), stream.fileno(), output.fileno())
+                _services[name] = _spawn(
+                    command, str(folder), stream.fileno(), stream.fileno(), output.fileno()
+                )
     return _services[name].pid
 
 

@@ -29,14 +29,23 @@ def command(name: str | None, extensions: tuple[Path, ...]) -> None:
         rows = {}
         for key, param in catalogue.params[name].items():
             default = getattr(param.default, "file", param.default)
-            shown = "" if default is None else f"={str(default).lower() if isinstance(default, bool) else default}"
+            shown = (
+                ""
+                if default is None
+                else f"={str(default).lower() if isinstance(default, bool) else default}"
+            )
             choices = f" One of {', '.join(map(str, param.choices))}." if param.choices else ""
             rows[f"{name}.{key}{shown}"] = param.description + choices
-        click.echo(_section("Parameters, with their defaults", rows) if rows else f"{name} has no parameters.\n", nl=False)
+        click.echo(
+            _section("Parameters, with their defaults", rows) if rows else f"{name} has no parameters.\n",
+            nl=False,
+        )
         return
 
     sections = [_section("Configurations", known.configurations)]
     for title in ("platforms", "defences", "workloads", "suites", "settings"):
         entries = getattr(known, title)
-        sections.append(_section(title.capitalize(), {key: entry.description for key, entry in entries.items()}))
+        sections.append(
+            _section(title.capitalize(), {key: entry.description for key, entry in entries.items()})
+        )
     click.echo("\n".join(sections) + "\n`tollgate list NAME` shows the parameters that --set takes.")

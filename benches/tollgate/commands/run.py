@@ -19,20 +19,39 @@ def _share(_context: click.Context, _option: click.Parameter, text: str | None) 
 
 @click.command("run")
 @click.argument("configs", nargs=-1, metavar="CONFIG...")
-@click.option("--workload", "workloads", multiple=True, metavar="A,B", help="Workloads, in place of the profile's.")
-@click.option("--profile", type=click.Choice(["quick", "standard", "paper"]), default="standard", show_default=True)
-@click.option("--trials", type=click.IntRange(1, 10_000), metavar="N", help="Blocks, in place of the profile's.")
+@click.option(
+    "--workload", "workloads", multiple=True, metavar="A,B", help="Workloads, in place of the profile's."
+)
+@click.option(
+    "--profile", type=click.Choice(["quick", "standard", "paper"]), default="standard", show_default=True
+)
+@click.option(
+    "--trials", type=click.IntRange(1, 10_000), metavar="N", help="Blocks, in place of the profile's."
+)
 @click.option("--duration", type=click.IntRange(1, 86_400), metavar="S", help="Seconds in each timed window.")
 @options.rules
-@click.option("--common-rules", is_flag=True, help="Give every defence only the rules that all of them enforce.")
+@click.option(
+    "--common-rules", is_flag=True, help="Give every defence only the rules that all of them enforce."
+)
 @options.settings
 @options.extensions
 @click.option("--suite", metavar="NAME", help="A named set of configurations, workloads and sweeps.")
-@click.option("--precision", callback=_share, metavar="PERCENT", help="Add blocks until the intervals are this tight.")
-@click.option("--budget", type=click.FloatRange(0), default=30, show_default=True, metavar="MINUTES", help="Time that --precision may add.")
+@click.option(
+    "--precision", callback=_share, metavar="PERCENT", help="Add blocks until the intervals are this tight."
+)
+@click.option(
+    "--budget",
+    type=click.FloatRange(0),
+    default=30,
+    show_default=True,
+    metavar="MINUTES",
+    help="Time that --precision may add.",
+)
 @click.option("--seed", type=int, help="Seed of the shuffling. By default a new one.")
 @click.option("--accelerator", type=click.Choice(["auto", "kvm", "tcg"]), default="auto", show_default=True)
-@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="By default the next free results/run-N.")
+@click.option(
+    "--out", type=click.Path(path_type=Path), metavar="DIR", help="By default the next free results/run-N."
+)
 @click.option("--dry-run", is_flag=True, help="Show the plan and its duration.")
 def command(
     configs: tuple[str, ...],
@@ -65,7 +84,9 @@ def command(
     catalogue = options.catalogue(extensions)
     request = Request(
         configs=list(configs),
-        workloads=list(dict.fromkeys(name.strip() for names in workloads for name in names.split(",") if name.strip())),
+        workloads=list(
+            dict.fromkeys(name.strip() for names in workloads for name in names.split(",") if name.strip())
+        ),
         suite=suite,
         profile=profile,
         trials=trials or PROFILES[profile].trials,

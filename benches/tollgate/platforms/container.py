@@ -6,7 +6,9 @@ from tollgate.platforms import oci
 from tollgate.testbed import Order, Testbed, log_reader
 
 # In the room's own mount namespace, so that the runtime can make no cgroup on the host.
-FREEZE_CGROUPS = 'for tree in $(findmnt -lno TARGET -t cgroup,cgroup2); do mount -o remount,bind,ro "$tree"; done'
+FREEZE_CGROUPS = (
+    'for tree in $(findmnt -lno TARGET -t cgroup,cgroup2); do mount -o remount,bind,ro "$tree"; done'
+)
 
 
 def boot(order: Order) -> Testbed:
@@ -16,9 +18,14 @@ def boot(order: Order) -> Testbed:
     containers = {}
     for role in ROLES:
         image = images.read(order.kit.images[role])
-        containers[role] = oci.Container(image, [str(layer.folder()) for layer in image.layers], lines[role].path)
+        containers[role] = oci.Container(
+            image, [str(layer.folder()) for layer in image.layers], lines[role].path
+        )
     ended = oci.start(machine, folder, f"{folder}/data", containers, order.topology.links, guest_kernel=False)
-    nodes = {role: lines[role].answer(role, log_reader(machine, oci.log(folder, role)), ended[role].done) for role in ROLES}
+    nodes = {
+        role: lines[role].answer(role, log_reader(machine, oci.log(folder, role)), ended[role].done)
+        for role in ROLES
+    }
     for node in nodes.values():
         node.hello()
     return Testbed(nodes, order.topology.links, "processes", None)

@@ -30,7 +30,9 @@ def boot(order: Order) -> Testbed:
     machine.hello(qemu.BOOT_LIMIT)
     qemu.mount_data_disk(machine)
     devices = machine.call("files.disks")
-    machine.shell(MOUNT, *(word for serial in serials.values() for word in (devices[serial], f"{BUNDLES}/{serial}")))
+    machine.shell(
+        MOUNT, *(word for serial in serials.values() for word in (devices[serial], f"{BUNDLES}/{serial}"))
+    )
     containers = {
         role: oci.Container(image, [f"{BUNDLES}/{serials[layer.blob.name]}" for layer in image.layers], role)
         for role, image in by_role.items()

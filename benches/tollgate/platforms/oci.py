@@ -13,8 +13,28 @@ from tollgate.node import Node
 from tollgate.testbed import DATA
 
 CAPABILITIES = (
-    *("BPF", "CHOWN", "DAC_OVERRIDE", "FOWNER", "IPC_LOCK", "KILL", "NET_ADMIN", "NET_BIND_SERVICE", "NET_RAW"),
-    *("PERFMON", "SETGID", "SETPCAP", "SETUID", "SYS_ADMIN", "SYS_CHROOT", "SYS_NICE", "SYS_PTRACE", "SYSLOG"),
+    *(
+        "BPF",
+        "CHOWN",
+        "DAC_OVERRIDE",
+        "FOWNER",
+        "IPC_LOCK",
+        "KILL",
+        "NET_ADMIN",
+        "NET_BIND_SERVICE",
+        "NET_RAW",
+    ),
+    *(
+        "PERFMON",
+        "SETGID",
+        "SETPCAP",
+        "SETUID",
+        "SYS_ADMIN",
+        "SYS_CHROOT",
+        "SYS_NICE",
+        "SYS_PTRACE",
+        "SYSLOG",
+    ),
 )
 
 # Links keep the mount options short, and free of the commas and colons that a user's path may hold.
@@ -49,9 +69,19 @@ def _specification(role: Role, image: Image, bundle: str, data: str, guest_kerne
         },
         "mounts": [
             {"destination": "/proc", "type": "proc", "source": "proc"},
-            {"destination": "/sys", "type": "sysfs", "source": "sysfs", "options": ["ro", "nosuid", "nodev", "noexec"]},
+            {
+                "destination": "/sys",
+                "type": "sysfs",
+                "source": "sysfs",
+                "options": ["ro", "nosuid", "nodev", "noexec"],
+            },
             {"destination": "/dev", "type": "tmpfs", "source": "tmpfs", "options": ["mode=755"]},
-            {"destination": "/dev/pts", "type": "devpts", "source": "devpts", "options": ["newinstance", "ptmxmode=666"]},
+            {
+                "destination": "/dev/pts",
+                "type": "devpts",
+                "source": "devpts",
+                "options": ["newinstance", "ptmxmode=666"],
+            },
             {"destination": "/dev/shm", "type": "tmpfs", "source": "tmpfs"},
             {"destination": "/run", "type": "tmpfs", "source": "tmpfs"},
             {"destination": "/tmp", "type": "tmpfs", "source": "tmpfs"},
@@ -71,7 +101,12 @@ def log(folder: str, role: Role) -> str:
 
 
 def start(
-    machine: Node, folder: str, data: str, containers: Mapping[Role, Container], links: Links, guest_kernel: bool
+    machine: Node,
+    folder: str,
+    data: str,
+    containers: Mapping[Role, Container],
+    links: Links,
+    guest_kernel: bool,
 ) -> dict[Role, Future[Any]]:
     """Bundles go under `folder`, and the roles' data under `data`. Returns each container's exit status."""
     for role, container in containers.items():
@@ -89,4 +124,7 @@ def start(
 
     # Rootless mode lets the runtime go without a cgroup, which would outlive a killed run.
     runtime = ["runc", "--root", f"{folder}/runc", "--rootless=true", "run", "--no-new-keyring"]
-    return {role: launch(machine, role, [*runtime, role], log(folder, role), containers[role].channel) for role in ROLES}
+    return {
+        role: launch(machine, role, [*runtime, role], log(folder, role), containers[role].channel)
+        for role in ROLES
+    }

@@ -67,7 +67,9 @@ class Guest:
         with disk.open("wb") as file:
             file.truncate(DATA_DISK)
         # Lazy initialisation would write to the disk in the middle of a trial.
-        programs.run("mke2fs", "-q", "-t", "ext4", "-T", "big", "-E", "lazy_itable_init=0,lazy_journal_init=1", disk)
+        programs.run(
+            "mke2fs", "-q", "-t", "ext4", "-T", "big", "-E", "lazy_itable_init=0,lazy_journal_init=1", disk
+        )
         self._add_drive("data", "cache=writeback")
 
     def start(self) -> None:

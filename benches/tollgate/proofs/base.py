@@ -1,8 +1,9 @@
 """The steps of a proof within one trial."""
 
+from tollgate_analysis.records import Check
+
 from tollgate.defence import Running
 from tollgate.errors import TrialError
-from tollgate_analysis.records import Check
 
 
 class Proof:

@@ -1,6 +1,8 @@
-"""Proofs that send a marked and a clean probe each way: before, during and after the load, and late in a flow."""
+"""A marked and a clean probe go each way: before, during and after the load, and late in a flow."""
 
 import time
+
+from tollgate_analysis.records import Check
 
 from tollgate import defence
 from tollgate.defence import Running
@@ -8,7 +10,6 @@ from tollgate.definitions import Role
 from tollgate.errors import NodeError, TrialError
 from tollgate.proofs.base import Proof
 from tollgate.proofs.probes import FIRST_PORT, Probe, Probes
-from tollgate_analysis.records import Check
 
 SENDERS: tuple[Role, ...] = ("client", "server")
 LATE = (1 << 20) + (1 << 16)
@@ -58,13 +59,19 @@ class Passes(Proof):
         self._last = [Probe(f"last-{role}", role, "probe TOLLGATE-IS-CLEAN\n") for role in SENDERS]
         try:
             self._probes.open(self._marked + self._clean + self._last)
-            failure = None if all(self._probes.fill(probe) for probe in self._marked if depth) else "its data stalled"
+            failure = (
+                None
+                if all(self._probes.fill(probe) for probe in self._marked if depth)
+                else "its data stalled"
+            )
         except NodeError:
             raise
         except TrialError as error:
             failure = f"no connection: {error}"
         if failure:
-            self.require(f"clean probe {when}", False, f"{self._subject} stopped the clean probe {when} ({failure}).")
+            self.require(
+                f"clean probe {when}", False, f"{self._subject} stopped the clean probe {when} ({failure})."
+            )
         self._recorded_before = self._recorded()
 
     def _recorded(self) -> float:
@@ -90,11 +97,18 @@ class Passes(Proof):
             self._probes.send(self._last)
             self._await("following clean", self._last)
             through = self._probes.arrived(self._marked, [], 0)
-            failure = f"{self._subject} let the marked probe through {self._when}, {_way(through or self._marked)}."
+            failure = (
+                f"{self._subject} let the marked probe through {self._when}, {_way(through or self._marked)}."
+            )
             self.require(f"marked probe is stopped {self._when}", not through, failure)
         if self.counters:
             failure = f"{self._subject} did not count the marked probe as '{self.counters[0]}' {self._when}."
-            self.require(f"marked probe is recorded {self._when}", recorded >= len(self._marked), failure, f"{recorded:g}")
+            self.require(
+                f"marked probe is recorded {self._when}",
+                recorded >= len(self._marked),
+                failure,
+                f"{recorded:g}",
+            )
         self._probes.close()
 
 

@@ -33,7 +33,9 @@ class Probes:
         self._port = port
         self._ends = {role: testbed.nodes[role] for role in ("client", "server")}
 
-    def _on_both(self, call: str, args: Mapping[str, Mapping[str, object]], timeout: float = 0) -> dict[str, dict[str, int]]:
+    def _on_both(
+        self, call: str, args: Mapping[str, Mapping[str, object]], timeout: float = 0
+    ) -> dict[str, dict[str, int]]:
         calls = {role: node.submit(call, port=self._port, **args[role]) for role, node in self._ends.items()}
         return {role: self._ends[role].result(future, timeout) for role, future in calls.items()}
 
@@ -43,27 +45,38 @@ class Probes:
         self.close()
         server.call("probes.listen", port=self._port, address=address)
         names = [probe.name for probe in probes]
-        sources = client.call("probes.connect", port=self._port, address=address, names=names, timeout=patience)
+        sources = client.call(
+            "probes.connect", port=self._port, address=address, names=names, timeout=patience
+        )
         server.call("probes.accept", port=self._port, sources=sources, timeout=patience)
 
     def fill(self, probe: Probe) -> bool:
         """Sends what goes before the probe, and tells whether all of it arrived."""
         self._ends[probe.sender].submit("probes.fill", port=self._port, name=probe.name, size=probe.depth)
         wanted = {"expected": {probe.name: probe.depth}, "timeout": self._testbed.patience}
-        return bool(self._ends[probe.receiver].call("probes.received", port=self._port, **wanted)[probe.name] >= probe.depth)
+        return bool(
+            self._ends[probe.receiver].call("probes.received", port=self._port, **wanted)[probe.name]
+            >= probe.depth
+        )
 
     def send(self, probes: list[Probe]) -> None:
-        texts = {role: {"texts": {probe.name: probe.text for probe in probes if probe.sender == role}} for role in self._ends}
+        texts = {
+            role: {"texts": {probe.name: probe.text for probe in probes if probe.sender == role}}
+            for role in self._ends
+        }
         self._on_both("probes.send", texts)
 
     def arrived(self, probes: list[Probe], awaited: list[Probe], timeout: float) -> list[Probe]:
         """Those of `probes` that are there, once `awaited` are or the time is up."""
         args = {
-            role: {"expected": {probe.name: probe.size for probe in awaited if probe.receiver == role}, "timeout": timeout}
+            role: {
+                "expected": {probe.name: probe.size for probe in awaited if probe.receiver == role},
+                "timeout": timeout,
+            }
             for role in self._ends
         }
         counts = self._on_both("probes.received", args, timeout)
         return [probe for probe in probes if counts[probe.receiver][probe.name] >= probe.size]
 
     def close(self) -> None:
-        self._on_both("probes.close", dict.fromkeys(self._ends, {}))
+        self._on_both("probes.close", {role: {} for role in self._ends})

@@ -8,6 +8,7 @@ from tollgate.catalogue import Catalogue
 from tollgate.definitions import ROLES, Build, File, Runnable
 from tollgate.kit import DEBIAN_SOURCE, Kit, KitRequest, Machine
 from tollgate.prerequisites import SYSTEM_PATH
+
 from tollgate_debian import builds, kernels, layers, oci
 from tollgate_debian.kernels import Kernel
 from tollgate_debian.layers import Stack
@@ -35,10 +36,15 @@ def host_command(stack: Stack, program: Path) -> list[str]:
 def kit(request: KitRequest) -> Path:
     """The path of the manifest."""
     catalogue = Catalogue(tuple(request.extensions)).all
-    groups: dict[str, dict[str, Runnable]] = {"defences": {**catalogue.defences}, "workloads": {**catalogue.workloads}}
-    built_in = {"defences": Catalogue().all.defences, "workloads": Catalogue().all.workloads}
+    groups: dict[str, dict[str, Runnable]] = {
+        "defences": {**catalogue.defences},
+        "workloads": {**catalogue.workloads},
+    }
+    built_in = Catalogue().all
     # A user's entry enters only when asked for, so that a broken one stops no run of another.
-    light = {name: entry for group in built_in.values() for name, entry in group.items() if not entry.heavy}
+    light = {
+        name: entry for name, entry in (built_in.defences | built_in.workloads).items() if not entry.heavy
+    }
     chosen = {
         name: (entry, f"{entry.origin}: {kind}.{name}")
         for kind, group in groups.items()
@@ -47,11 +53,15 @@ def kit(request: KitRequest) -> Path:
     }
 
     base = layers.base(catalogue.base.packages.debian)
-    common = layers.with_packages(base, (name for entry in light.values() for name in entry.packages.debian), "catalogue")
+    common = layers.with_packages(
+        base, (name for entry in light.values() for name in entry.packages.debian), "catalogue"
+    )
     root = common
     for name, (entry, owner) in chosen.items():
         if name not in light:
-            missing = [package for package in entry.packages.debian if package.split("/")[0] not in common.versions]
+            missing = [
+                package for package in entry.packages.debian if package.split("/")[0] not in common.versions
+            ]
             root += layers.with_packages(common, missing, f"{owner}.packages.debian")
 
     def outputs(kernel: Kernel) -> dict[str, Path]:
@@ -73,7 +83,8 @@ def kit(request: KitRequest) -> Path:
         format=1,
         source="debian",
         revision=_revision(),
-        versions={name: root.versions[name] for name in names if name in root.versions} | {"linux": kernel.release},
+        versions={name: root.versions[name] for name in names if name in root.versions}
+        | {"linux": kernel.release},
         path=SYSTEM_PATH,
         extensions=request.extensions,
         settings={},
@@ -83,4 +94,7 @@ def kit(request: KitRequest) -> Path:
         sniffer=host_command(common, built["sniffer"] / "bin/tollgate-sniffer"),
         rebuild=DEBIAN_SOURCE,
     ).model_dump_json(indent=1)
-    return cache.entry("kits", cache.digest(manifest), lambda into: (into / "kit.json").write_text(manifest)) / "kit.json"
+    return (
+        cache.entry("kits", cache.digest(manifest), lambda into: (into / "kit.json").write_text(manifest))
+        / "kit.json"
+    )

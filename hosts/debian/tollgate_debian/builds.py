@@ -6,6 +6,7 @@ from pathlib import Path
 from tollgate import cache, tree
 from tollgate.definitions import Build
 from tollgate.errors import TollgateError, UsageError
+
 from tollgate_debian import layers, sandbox
 from tollgate_debian.kernels import Kernel
 from tollgate_debian.layers import Stack
@@ -39,7 +40,9 @@ def run(base: Stack, name: str, build: Build, owner: str, kernel: Kernel | None 
             prefix = f"/opt/tollgate/{name}"
             arguments = (prefix, f"/usr/lib/modules/{release}/build")
             try:
-                sandbox.script(builder.layers, PRELUDE + build.script, *arguments, binds={"/build": work, prefix: out})
+                sandbox.script(
+                    builder.layers, PRELUDE + build.script, *arguments, binds={"/build": work, prefix: out}
+                )
             except TollgateError as error:
                 raise UsageError(f"{owner}: {error}") from None
 

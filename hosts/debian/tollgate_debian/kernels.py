@@ -8,6 +8,7 @@ from pathlib import Path
 from tollgate import cache
 from tollgate.errors import UsageError
 from tollgate.images import Layer
+
 from tollgate_debian import layers, sandbox
 from tollgate_debian.layers import Stack
 
@@ -49,7 +50,14 @@ def prepare(base: Stack, package: str, owner: str) -> Kernel:
 def runner(kernel: Kernel, root: Sequence[Layer], qemu: str, cmdline: Sequence[str]) -> list[str]:
     command = ["sh", "-c", 'exec "$@" $TOLLGATE_QEMU_ARGS', "runner", qemu]
     command += ["-machine", "q35", "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]
-    command += ["-serial", "stdio", "-kernel", str(kernel.boot / "vmlinux"), "-initrd", str(kernel.boot / "initrd")]
+    command += [
+        "-serial",
+        "stdio",
+        "-kernel",
+        str(kernel.boot / "vmlinux"),
+        "-initrd",
+        str(kernel.boot / "initrd"),
+    ]
     # The timer check panics a guest that a busy host holds up during boot.
     command += ["-append", " ".join(["console=ttyS0", "quiet", "panic=-1", "no_timer_check", *cmdline])]
     for number, layer in enumerate(root):

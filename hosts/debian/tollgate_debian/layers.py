@@ -11,6 +11,7 @@ from pathlib import Path
 from tollgate import cache, programs
 from tollgate.errors import TollgateError, UsageError
 from tollgate.images import Layer
+
 from tollgate_debian import sandbox
 
 SUITE = "trixie"
@@ -106,7 +107,9 @@ def with_packages(below: Stack, packages: Iterable[str], owner: str) -> Stack:
 
         def apt(script: str, *arguments: str) -> str:
             prelude = 'echo "$1" > /etc/apt/apt.conf.d/host; shift\n'
-            return sandbox.script(below.layers[:1], prelude + script, settings, *arguments, binds=binds, network=True)
+            return sandbox.script(
+                below.layers[:1], prelude + script, settings, *arguments, binds=binds, network=True
+            )
 
         with lists.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -117,9 +120,13 @@ def with_packages(below: Stack, packages: Iterable[str], owner: str) -> Stack:
                 causes = "\n  ".join(re.findall(r"E: (.*)", str(error)))
                 raise UsageError(f"{owner}:\n  {causes or error}") from None
             needed = dict(re.findall(r"^Inst (\S+) (?:\[\S+\] )?\((\S+)", plan, re.MULTILINE))
-            versions = {name: version for name, version in needed.items() if below.versions.get(name) != version}
+            versions = {
+                name: version for name, version in needed.items() if below.versions.get(name) != version
+            }
             if versions:
                 apt(UNPACK, *(f"{name}={version}" for name, version in versions.items()))
         return versions
 
-    return below + from_folder(cache.digest([layer.blob.name for layer in below.layers], wanted, UNPACK), fill)
+    return below + from_folder(
+        cache.digest([layer.blob.name for layer in below.layers], wanted, UNPACK), fill
+    )

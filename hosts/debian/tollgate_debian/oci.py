@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tollgate import cache
 from tollgate.images import Layer
+
 from tollgate_debian import sandbox
 
 MEDIA = "application/vnd.oci.image."

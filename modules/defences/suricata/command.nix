@@ -5,20 +5,30 @@
   rules,
   dir,
   ...
-}: let
-  config =
-    if params.config == null
-    then "${dir}/tuned.yaml"
-    else params.config;
-  set = builtins.concatMap (setting: ["--set" setting]);
+}:
+let
+  config = if params.config == null then "${dir}/tuned.yaml" else params.config;
+  set = builtins.concatMap (setting: [
+    "--set"
+    setting
+  ]);
 in
-  ["suricata" "-c" config "-S" rules "-l" dir "--init-errors-fatal"]
-  ++ set [
-    "classification-file=${dir}/empty"
-    "reference-config-file=${dir}/empty"
-    "threshold-file=${dir}/empty"
-    "stats.enabled=yes"
-    "stats.interval=1"
-    "unix-command.enabled=yes"
-    "unix-command.filename=${dir}/command.socket"
-  ]
+[
+  "suricata"
+  "-c"
+  config
+  "-S"
+  rules
+  "-l"
+  dir
+  "--init-errors-fatal"
+]
+++ set [
+  "classification-file=${dir}/empty"
+  "reference-config-file=${dir}/empty"
+  "threshold-file=${dir}/empty"
+  "stats.enabled=yes"
+  "stats.interval=1"
+  "unix-command.enabled=yes"
+  "unix-command.filename=${dir}/command.socket"
+]

@@ -1,8 +1,8 @@
 # What Suricata's modes share.
 {
   packages = {
-    nix = ["suricata"];
-    debian = ["suricata/trixie-backports"];
+    nix = [ "suricata" ];
+    debian = [ "suricata/trixie-backports" ];
   };
   params = {
     rules = {
@@ -17,13 +17,13 @@
     };
   };
   enforces = "all";
-  files = {variables, ...}: {
+  files = { variables, ... }: {
     "tuned.yaml" = "%YAML 1.1\n---\n" + builtins.toJSON (import ./tuned.nix variables);
     "empty" = "";
   };
   ready.log = "Engine started";
 
-  counters = {dir, ...}: [
+  counters = { dir, ... }: [
     {
       file = "${dir}/fast.log";
       read.dropped.count = "\\[Drop\\]";
@@ -31,7 +31,10 @@
     }
     {
       socket = "${dir}/command.socket";
-      send = [''{"version": "0.2"}'' ''{"command": "dump-counters"}''];
+      send = [
+        ''{"version": "0.2"}''
+        ''{"command": "dump-counters"}''
+      ];
       read = {
         bytes.json = "message.decoder.bytes";
         packets.json = "message.decoder.pkts";

@@ -1,9 +1,16 @@
 # suricata.yaml: the fastest settings that still pass the proof.
-variables: let
-  inherit (builtins) attrNames filter match removeAttrs;
+variables:
+let
+  inherit (builtins)
+    attrNames
+    filter
+    match
+    removeAttrs
+    ;
   ports = filter (name: match ".*_PORTS" name != null) (attrNames variables);
   addresses = removeAttrs variables ports;
-in {
+in
+{
   vars = {
     address-groups = addresses;
     port-groups = removeAttrs variables (attrNames addresses);
@@ -37,7 +44,7 @@ in {
     enabled = true;
     encryption-handling = "full";
   };
-  logging.outputs = [{console.enabled = true;}];
+  logging.outputs = [ { console.enabled = true; } ];
   outputs = [
     {
       fast = {
