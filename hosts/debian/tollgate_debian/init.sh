@@ -2,6 +2,8 @@
 # shellcheck shell=dash
 # The initrd of a guest: stacks the disks layer0, layer1, ... under a tmpfs, and becomes the agent.
 set -eu
+# Were the first process to exit, the kernel's panic would push the cause off the end of the log.
+trap '/bin/busybox poweroff -f' EXIT
 /bin/busybox --install -s /bin
 mkdir -p /proc /sys /dev /memory /root
 mount -t proc proc /proc
@@ -33,6 +35,7 @@ mount -t securityfs securityfs /sys/kernel/security
 mkdir /dev/pts /dev/shm
 mount -t devpts devpts /dev/pts
 mount -t tmpfs tmpfs /dev/shm
+mkdir -p /root/dev
 for folder in proc sys dev; do mount --move "/$folder" "/root/$folder"; done
 export PATH=/usr/sbin:/usr/bin:/bin PYTHONPATH=/opt/tollgate/agent
 exec switch_root /root /usr/bin/python3 -m tollgate_agent --port agent

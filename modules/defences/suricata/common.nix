@@ -27,7 +27,7 @@
     {
       file = "${dir}/fast.log";
       read.dropped.count = "\\[Drop\\]";
-      read.alerts.count = "\\[\\*\\*\\] \\[";
+      read.alerts.count = "\n";
     }
     {
       socket = "${dir}/command.socket";
