@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
-from tollgate_analysis import intervals
+from tollgate_analysis import formats, intervals
 from tollgate_analysis.cells import Cell
 from tollgate_analysis.costs import Cost
 from tollgate_analysis.figures.shapes import Bar, Bars, Figure, colours, facets, label
