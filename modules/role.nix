@@ -31,6 +31,9 @@ in
     "virtio_console"
   ];
 
+  # AppArmor cannot be started after boot. Until a defence loads a profile, it confines nothing.
+  security.lsm = [ "apparmor" ];
+
   services.udev.extraRules = ''
     SUBSYSTEM=="virtio-ports", ATTR{name}=="agent", TAG+="systemd", ENV{SYSTEMD_WANTS}="tollgate-agent.service"
   '';

@@ -2,7 +2,4 @@
 {
   imports = [ ./role.nix ];
   tollgate.role = "server";
-
-  # A security module cannot be started after boot. With no profile loaded, AppArmor confines nothing.
-  security.lsm = [ "apparmor" ];
 }

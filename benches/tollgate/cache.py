@@ -10,7 +10,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-KINDS = ("apt", "builds", "debian", "disks", "images", "kernels", "kits", "kvm", "layers", "rules", "scratch")
+KINDS = (
+    "apt",
+    "builds",
+    "debian",
+    "disks",
+    "images",
+    "kernels",
+    "kits",
+    "kvm",
+    "layers",
+    "nix",
+    "rules",
+    "scratch",
+)
 
 
 def root() -> Path:

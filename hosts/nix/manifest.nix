@@ -30,23 +30,21 @@ let
       map (guest: enabledIn guest kind) (lib.attrValues machines.vm)
     );
 
-  hostPackages =
-    lib.concatMap (name: cfg.platforms.${name}.packages) (everywhere "platforms")
-    ++ [
-      pkgs.coreutils
-      pkgs.e2fsprogs
-      pkgs.erofs-utils
-      pkgs.ethtool
-      pkgs.gnutar
-      pkgs.iproute2
-    ]
-    ++ [
-      pkgs.nix
-      pkgs.openssh
-      pkgs.perf
-      pkgs.runc
-      pkgs.util-linux
-    ];
+  hostPackages = lib.concatMap (name: cfg.platforms.${name}.packages) (everywhere "platforms") ++ [
+    pkgs.bashNonInteractive
+    pkgs.coreutils
+    pkgs.e2fsprogs
+    pkgs.erofs-utils
+    pkgs.ethtool
+    pkgs.gnutar
+    pkgs.iproute2
+    pkgs.nix
+    pkgs.openssh
+    pkgs.perf
+    pkgs.procps
+    pkgs.runc
+    pkgs.util-linux
+  ];
   rolePackages = lib.concatMap (guest: guest.config.tollgate.build.packages) (
     lib.attrValues machines.vm
   );

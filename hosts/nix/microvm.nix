@@ -45,6 +45,9 @@
     linkConfig.MACAddressPolicy = "none";
   };
 
+  # The timer check panics a guest that a busy host holds up during boot.
+  boot.kernelParams = [ "no_timer_check" ];
+
   boot.initrd.systemd = {
     enable = true;
     tpm2.enable = false;
