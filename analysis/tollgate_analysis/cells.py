@@ -124,9 +124,14 @@ class Cell:
     def ratio(self) -> Estimate | None:
         return intervals.ratio(self.paired)
 
+    @property
+    def params(self) -> dict[str, Value]:
+        return self.first.params | self.swept
+
     def fits(self, params: Mapping[str, Value]) -> bool:
         """Whether none of `params` contradicts its own."""
-        return all(self.first.params.get(name, value) == value for name, value in params.items())
+        own = self.params
+        return all(own.get(name, value) == value for name, value in params.items())
 
 
 def link_text(link: Link) -> str:

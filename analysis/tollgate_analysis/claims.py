@@ -158,10 +158,7 @@ def _test(source: Source, claim: Claim) -> Iterator[Outcome]:
 
 
 def _has(source: Source, cell: Cell, params: dict[str, Value]) -> bool:
-    return all(
-        cell.first.params.get(name, source.parameters.get(name, [None])[0]) == value
-        for name, value in params.items()
-    )
+    return all(source.value_in(cell, name) == value for name, value in params.items())
 
 
 def _why_absent(source: Source, claim: Claim) -> str:

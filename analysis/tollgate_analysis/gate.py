@@ -119,9 +119,7 @@ def _keyed(source: Source, other: Source) -> dict[_Key, Cell]:
     for cell in source.cells:
         if cell.first.kind == "defence" or (cell.first.kind == "baseline" and cell.baseline):
             names = sorted(swept[cell.setup, cell.first.workload])
-            point = tuple(
-                (name, cell.first.params.get(name, source.parameters.get(name, [None])[0])) for name in names
-            )
+            point = tuple((name, source.value_in(cell, name)) for name in names)
             keyed[cell.setup, cell.first.workload, point] = cell
     return keyed
 

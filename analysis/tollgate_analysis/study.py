@@ -37,9 +37,14 @@ class Source:
         """The cells of platform/defence on a workload: one for each point of a sweep."""
         return self._by_setup.get((setup, workload), [])
 
+    def value_in(self, cell: Cell, name: str) -> Value | None:
+        """A parameter's value, also where it was left at its default."""
+        values = self.parameters.get(name, [])
+        return cell.params.get(name, values[0] if len(values) == 1 else None)
+
     def sibling(self, cell: Cell, setup: str) -> Cell | None:
         """The cell that differs from `cell` in its platform/defence alone."""
-        found = [other for other in self.find(setup, cell.first.workload) if other.fits(cell.first.params)]
+        found = [other for other in self.find(setup, cell.first.workload) if other.fits(cell.params)]
         return found[0] if len(found) == 1 else None
 
 
@@ -92,7 +97,12 @@ def of(given: list[Folder]) -> Study:
 def _source(name: str, pool: list[Folder]) -> Source:
     samples = [Sample(trial, index) for index, folder in enumerate(pool) for trial in folder.trials]
     sweeps = {key for folder in pool for key, values in folder.run.parameters.items() if len(values) > 1}
-    source = Source(name, pool, sorted(group(samples, name, sweeps), key=_order))
+    cells = group(samples, name, sweeps)
+    for key in sorted(sweeps):
+        _place_defaults(
+            cells, key, {value for folder in pool for value in folder.run.parameters.get(key, [])}
+        )
+    source = Source(name, pool, sorted(cells, key=_order))
     for cell in source.cells:
         if len({sample.trial.accelerator for sample in cell.samples}) > 1:
             raise ResultsError(
@@ -104,10 +114,25 @@ def _source(name: str, pool: list[Folder]) -> Source:
     return source
 
 
+def _place_defaults(cells: list[Cell], name: str, values: set[Value]) -> None:
+    """A parameter that one experiment of a suite sets and another leaves alone has one more point."""
+    setting = [cell for cell in cells if name in cell.swept]
+    unset = values - {cell.swept[name] for cell in setting}
+    default = unset.pop() if len(unset) == 1 else "default"
+    # What bears on a baseline bears on every cell of its workload.
+    affected = {
+        (cell.first.workload, None if cell.first.kind == "baseline" else cell.first.defence)
+        for cell in setting
+    }
+    for cell in cells:
+        if affected & {(cell.first.workload, None), (cell.first.workload, cell.first.defence)}:
+            cell.swept.setdefault(name, default)
+
+
 def _order(cell: Cell) -> tuple[object, ...]:
     """Independent of the shuffle: by workload, then platform, with each baseline ahead of what it serves."""
     trial = cell.first
-    point = [(name, isinstance(value, str), value) for name, value in cell.swept.items()]
+    point = [(name, isinstance(value, str), value) for name, value in sorted(cell.swept.items())]
     kind = ("baseline", "control", "defence").index(trial.kind)
     return (
         trial.workload,

@@ -148,3 +148,15 @@ def test_a_chains_costs_add_as_time(workload, alone, chain, predicted, verdict):
     parts = [Setup(f"container/{name}", level) for name, level in zip("ab", alone, strict=False)]
     found = row(report(exact([NONE, *parts, Setup("container/a+b", chain)], [workload])), "chains")
     assert (found["predicted"], found["verdict"]) == (near(predicted), verdict)
+
+
+def test_a_parameter_left_at_its_default_is_a_point_of_the_sweep():
+    hooked = {"hook": "pass-nfqueue"}
+    setups = [
+        Setup(f"container/{name}", level, params, hooked if name == "sniffer" else {})
+        for params, levels in (({}, (1, 0.8, 0.4)), ({"redis.size": 4096}, (0.5, 0.3, 0.03)))
+        for name, level in zip(("none", "pass-nfqueue", "sniffer"), levels, strict=True)
+    ]
+    result = report(exact(setups, ["redis"]), parameters={"redis.size": [64, 4096]})
+    assert [each["matching"] for each in result.tables["split"].records] == near([0.5, 0.1])
+    assert [x for x, _ in result.figures["sweeps"][0].panels[0].curves[0].points] == [64, 4096]

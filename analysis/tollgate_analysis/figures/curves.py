@@ -31,12 +31,13 @@ def sweeps(study: Study) -> list[Figure]:
             panels = [
                 _sweep(title, members, name, order[members[0].source][name], colour)
                 for title, members in facets(cells).items()
-                if any(name in cell.swept for cell in members)
+                if len({cell.swept[name] for cell in members if name in cell.swept}) > 1
             ]
             caption = (
                 "With 95% intervals. A level line is a configuration that the parameter does not affect."
             )
-            figures.append(Figure(f"sweep-{workload}-{name}", f"{workload} over {name}", caption, panels))
+            if panels:
+                figures.append(Figure(f"sweep-{workload}-{name}", f"{workload} over {name}", caption, panels))
     return figures or [Figure("sweep", "Sweeps", "", [], "no parameter was given several values")]
 
 
