@@ -37,6 +37,11 @@
         "-F"
         "FORWARD"
       ]
+      [
+        "iptables"
+        "-X"
+        "FORWARD"
+      ]
     ];
     counters = [
       {

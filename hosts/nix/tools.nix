@@ -4,19 +4,25 @@
   kit,
 }:
 let
+  inherit (pkgs) lib;
   inherit (kit.packages) harness sniffer;
 
-  python = pkgs.python3.withPackages (
+  # The package's metadata and command. Its code comes from the checkout, by sourcePath.
+  checkout =
     ps:
-    harness.dependencies
-    ++ [
-      ps.hatchling
-      ps.mypy
-      ps.pandas-stubs
-      ps.pytest
-      ps.scipy-stubs
-    ]
-  );
+    ps.mkPythonEditablePackage {
+      inherit (harness) pname version dependencies;
+      inherit ((lib.importTOML ../../pyproject.toml).project) scripts;
+      root = "$TOLLGATE_CHECKOUT/benches";
+    };
+  python = pkgs.python3.withPackages (ps: [
+    (checkout ps)
+    ps.hatchling
+    ps.mypy
+    ps.pandas-stubs
+    ps.pytest
+    ps.scipy-stubs
+  ]);
   # The implementation that hosts without Nix get from crates.io.
   nixfmt = pkgs.nixfmt-rs;
   linters = [
@@ -34,7 +40,7 @@ let
     pkgs.suricata
     pkgs.util-linux
   ];
-  sourcePath = "export PYTHONPATH=$PWD/analysis:$PWD/benches:$PWD/benches/agent:$PWD/hosts/debian";
+  sourcePath = "export TOLLGATE_CHECKOUT=$PWD PYTHONPATH=$PWD/analysis:$PWD/benches/agent:$PWD/hosts/debian";
 
   check =
     name: attributes: script:
