@@ -36,6 +36,7 @@ let
       stored = builtins.path {
         path = source;
         name = "source";
+        filter = path: _: baseNameOf path != ".git";
       };
     in
     lib.throwIfNot (builtins.pathExists source)

@@ -8,7 +8,7 @@ let
   nic = config.tollgate.managementInterface;
 in
 {
-  # The qcow2 format brings these, and the raw one does not.
+  # The qcow2 format brings this, and the raw one does not.
   boot.initrd.availableKernelModules = [ "virtio_scsi" ];
 
   networking.usePredictableInterfaceNames = lib.mkDefault false;
