@@ -32,6 +32,7 @@ def test_proven_trials_pass():
         (line(checks=[]), "checked nothing"),
         (line(checks=[STOPPED, Check(name="clean probe passes", passed=False)]), "clean probe passes"),
     ],
+    ids=["empty", "baseline alone", "invalid", "unproven", "no check", "failed check"],
 )
 def test_anything_less_fails(lines, message):
     with pytest.raises(AssertionError, match=message):

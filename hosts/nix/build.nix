@@ -49,10 +49,14 @@ stdenv.mkDerivation {
   nativeBuildInputs = [
     pkg-config
   ]
-  ++ inputs
   ++ lib.optionals forKernel (kernel.moduleBuildDependencies ++ [ nukeReferences ]);
+  # Without strictDeps, tools among these are on the PATH too, after the C compiler.
   buildInputs = inputs;
-  env = lib.optionalAttrs forKernel { KDIR = kdir; };
+  env = {
+    # Clang's wrapper passes flags that mean nothing for eBPF, and -Werror would stop at them.
+    NIX_CFLAGS_COMPILE = "-Wno-unused-command-line-argument";
+  }
+  // lib.optionalAttrs forKernel { KDIR = kdir; };
 
   # The script's own flags decide what is measured, as on the Debian source. Clang also refuses several of
   # nixpkgs' hardening flags for eBPF.

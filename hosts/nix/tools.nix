@@ -36,15 +36,13 @@ let
     python
     pkgs.git
     pkgs.nix
-    pkgs.pkg-config
-    pkgs.suricata
     pkgs.util-linux
   ];
   sourcePath = "export TOLLGATE_CHECKOUT=$PWD PYTHONPATH=$PWD/analysis:$PWD/benches/agent:$PWD/hosts/debian";
 
   check =
-    name: attributes: script:
-    pkgs.runCommandCC "tollgate-${name}" attributes ''
+    name: tools: script:
+    pkgs.runCommand "tollgate-${name}" { nativeBuildInputs = tools; } ''
       cp -r ${harness.src} source
       chmod -R u+w source
       cd source
@@ -56,22 +54,23 @@ let
     '';
 in
 {
-  lint = check "lint" {
-    nativeBuildInputs = linters ++ [
-      python
-      pkgs.git
-    ];
-  } "checks/lint";
-
-  unit = check "unit" {
-    nativeBuildInputs = testTools;
-    inherit (sniffer) buildInputs hardeningDisable;
-  } "pytest -m 'not live'";
+  lint = check "lint" (linters ++ [ python ]) "checks/lint";
+  unit = check "unit" testTools "pytest -m 'not live'";
 
   shell = pkgs.mkShell {
-    packages = linters ++ testTools ++ [ pkgs.perf ];
+    packages =
+      linters
+      ++ testTools
+      ++ [
+        pkgs.perf
+        pkgs.suricata
+      ];
     inputsFrom = [ sniffer ];
-    inherit (sniffer) hardeningDisable;
+    buildInputs = [
+      pkgs.clang
+      pkgs.libbpf
+    ];
+    inherit (sniffer) hardeningDisable NIX_CFLAGS_COMPILE;
     shellHook = sourcePath;
   };
 
