@@ -46,6 +46,7 @@
       checks.${system} = kit.checks // {
         inherit (tools) lint unit;
         inherit downstream;
+        heavy = import ./checks/nixos/heavy.nix { inherit pkgs kit; };
       };
       devShells.${system}.default = tools.shell;
       formatter.${system} = tools.formatter;
