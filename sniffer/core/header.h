@@ -20,7 +20,9 @@ static inline bool tg_in_ranges(const struct tg_image *image, struct tg_span set
 TG_INLINE bool tg_end_fits(const struct tg_image *image, struct tg_span addrs, struct tg_span ports,
 			   struct tg_value addr, u16 port)
 {
-	return (!ports.count || tg_in_ranges(image, ports, (struct tg_value){ 0, port })) &&
+	struct tg_value as_value = { 0, port };
+
+	return (!ports.count || tg_in_ranges(image, ports, as_value)) &&
 	       (!addrs.count || tg_in_ranges(image, addrs, addr));
 }
 

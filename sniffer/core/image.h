@@ -9,6 +9,9 @@
 
 #define TG_IMAGE_MAGIC 0x31474d494c4c4f54 /* "TOLLIMG1" */
 #define TG_IMAGE_MAX (256u << 20)
+#define TG_IMAGE_PADDING                                                        \
+	128 /* at its end, so that eBPF needs one bound for items of every size \
+	     */
 #define TG_MAX_STEPS 64
 #define TG_MAX_VARIABLES 8
 #define TG_MAX_FLOWBITS 8192

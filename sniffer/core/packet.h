@@ -27,6 +27,7 @@ enum {
 };
 
 #define TG_MAX_EXTENSIONS 8
+#define TG_BPF_HEADERS 512 /* eBPF needs the IP and transport headers to lie within this */
 #define TG_IPV4_PREFIX 0xffff00000000ULL
 
 /* An IPv6 address, an IPv4 address within ::ffff:0:0/96, or a port. */
@@ -231,4 +232,10 @@ TG_INLINE bool tg_from_server(const struct tg_packet *p)
 	if (p->proto != TG_TCP)
 		return false;
 	return p->tcp_flags & TG_SYN ? p->tcp_flags & TG_ACK : p->sport < p->dport;
+}
+
+/* For TCP without SYN. Data counts even after half a handshake, or rules would miss it. */
+TG_INLINE bool tg_establishes(const struct tg_packet *p, bool from_client)
+{
+	return p->payload < p->len || (from_client && (p->tcp_flags & (TG_ACK | TG_RST)) == TG_ACK);
 }

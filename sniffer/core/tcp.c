@@ -85,11 +85,7 @@ bool tg_tcp_handshake(struct tg_worker *worker, const u8 *data)
 	struct tg_stream *own;
 
 	if (!(p->tcp_flags & TG_SYN)) {
-		/* Data counts as established even after half a handshake, or rules would miss it.
-		 */
-		job->flow->established |=
-			job->len || (p->tcp_flags & TG_ACK && !(p->tcp_flags & TG_RST) &&
-				     job->side == job->flow->client);
+		job->flow->established |= tg_establishes(p, job->side == job->flow->client);
 		return true;
 	}
 	if (!synchronize(worker))

@@ -220,8 +220,7 @@ struct tg_image *tg_ruleset_image(const struct tg_ruleset *set)
 	APPEND(TG_STEPS, set->steps);
 	APPEND(TG_EFFECTS, set->effects);
 	APPEND(TG_BYTES, set->bytes);
-	/* The eBPF program reads every text as if it had the greatest length. */
-	tg_extend(l.image, TG_MAX_LITERAL);
+	tg_extend(l.image, TG_IMAGE_PADDING);
 	free(l.uses.items);
 	l.head.size = l.image.count;
 	return memcpy(l.image.items, &l.head, sizeof(l.head));

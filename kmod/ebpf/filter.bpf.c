@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The eBPF shell: a tc program that enforces header rules and single literals. */
+#include <linux/if_ether.h>
+
+#include "seam.h"
+
+#define LOCK_TRIES 200000
+
+char licence[] SEC("license") = "Dual MIT/GPL";
+
+__noinline int decode(struct __sk_buff *skb)
+{
+	struct scratch *s = only_value(&scratches);
+	u32 len = skb->len - ETH_HLEN, held = bounded(len - 1, TG_BPF_HEADERS - 1) + 1;
+
+	return s && !bpf_skb_load_bytes(skb, ETH_HLEN, s->data, held) &&
+	       tg_decode(&s->packet, (struct tg_view){ s->data, held }, len);
+}
+
+/* A spin lock of our own, since helpers cannot be called under the kernel's. */
+__noinline int lock(struct flow *flow)
+{
+	if (!flow)
+		return false;
+	if (!__sync_val_compare_and_swap(&flow->lock, 0, 1))
+		return true;
+	bpf_repeat(LOCK_TRIES)
+		if (!__sync_val_compare_and_swap(&flow->lock, 0, 1))
+			return true;
+	return false;
+}
+
+TG_INLINE void start(struct stream *stream, u32 origin)
+{
+	for (int i = 0; i < ISLANDS; i++)
+		stream->islands[i].used = !i;
+	stream->islands[0].start = stream->islands[0].end = stream->origin = origin;
+	stream->started = true;
+}
+
+/* As in the engine, a new connection takes over only when the server accepts it. */
+TG_INLINE bool synchronize(struct flow *flow, const struct tg_packet *p, bool side)
+{
+	struct stream *own = side ? &flow->stream[1] : &flow->stream[0];
+	struct stream *peer = side ? &flow->stream[0] : &flow->stream[1];
+	bool accepts = p->tcp_flags & TG_ACK;
+
+	if (accepts && flow->has_next && flow->next_client != side && p->ack == flow->next_origin) {
+		start(peer, p->ack);
+		own->started = own->seen = flow->established = flow->blocked = flow->has_next =
+			false;
+		flow->client = !side;
+	}
+	if (!own->started || (accepts && !flow->established))
+		start(own, p->seq + 1);
+	if (own->origin == p->seq + 1)
+		return true;
+	if (!accepts) {
+		flow->has_next = true;
+		flow->next_client = side;
+		flow->next_origin = p->seq + 1;
+	}
+	return false;
+}
+
+/* Works out the packet's state and scans its seams. False if it cannot be inspected. */
+__noinline int follow(struct __sk_buff *skb, struct flow *flow, u32 side)
+{
+	struct scratch *s = only_value(&scratches);
+	struct tg_packet *p;
+	struct stream *own;
+
+	if (!s || !flow)
+		return false;
+	p = &s->packet;
+	own = &flow->stream[bounded(side, 1)];
+	if (p->tcp_flags & TG_SYN) {
+		if (!synchronize(flow, p, side)) {
+			s->state |= TG_TO_SERVER | TG_NOT_ESTABLISHED;
+			return !(p->tcp_flags & TG_ACK) && p->payload == p->len;
+		}
+		p->seq++;
+	} else if (p->proto == TG_TCP) {
+		flow->established |= tg_establishes(p, side == flow->client);
+	} else {
+		flow->established = flow->stream[bounded(!side, 1)].seen;
+	}
+	s->state |= (side == flow->client ? TG_TO_SERVER : TG_TO_CLIENT) |
+		    (flow->established ? TG_ESTABLISHED : TG_NOT_ESTABLISHED) |
+		    (own->seen ? TG_NOT_FIRST : 0);
+	own->seen = true;
+	s->drop = flow->blocked;
+	if (s->drop || p->proto != TG_TCP || p->payload == p->len)
+		return true;
+	own->started = true;
+	return join_stream(skb, own);
+}
+
+__noinline int scan_payload(struct __sk_buff *skb)
+{
+	const u32 stride = CHUNK - EDGE;
+	struct scratch *s = only_value(&scratches);
+	u32 len;
+	u32 i;
+
+	if (!s)
+		return false;
+	len = s->packet.len - s->packet.payload;
+	s->datagram_size = s->packet.proto == TG_TCP ? 0 : skb->gso_size;
+	bpf_for(i, 0, (len + stride - 1) / stride) {
+		u32 at = i * stride, size = bounded(len - at - 1, CHUNK - 1) + 1;
+
+		if (s->drop)
+			break;
+		if (bpf_skb_load_bytes(skb, ETH_HLEN + s->packet.payload + at, s->data, size))
+			return false;
+		s->payload_at = at;
+		scan(0, size, stride, 0);
+	}
+	return true;
+}
+
+/* False if the packet cannot be inspected. Otherwise the scratch holds the verdict. */
+TG_INLINE bool inspect(struct __sk_buff *skb, struct scratch *s, const void *base)
+{
+	const struct tg_packet *p = &s->packet;
+	struct tg_flow_key key;
+	struct flow *flow;
+	bool side, sound;
+
+	s->drop = s->block = false;
+	s->datagram_size = 0;
+	s->last_alert = ~0u;
+	if (!decode(skb) || p->is_fragment)
+		return false;
+	s->state = (p->version == 4 ? TG_IPV4 : TG_IPV6) | TG_NOT_REASSEMBLED;
+	side = tg_flow_key(&key, p);
+	flow = bpf_map_lookup_elem(&flows, &key);
+	if (!flow) {
+		s->blank.client = side ^ tg_from_server(p);
+		bpf_map_update_elem(&flows, &key, &s->blank, BPF_NOEXIST);
+		flow = bpf_map_lookup_elem(&flows, &key);
+	}
+	if (!flow || !lock(flow))
+		return false;
+	sound = follow(skb, flow, side);
+	flow->blocked |= s->block;
+	__sync_lock_test_and_set(&flow->lock, 0);
+
+	if (head.section[TG_DIRECT_RULES].count && !s->drop)
+		try_rules(base, TG_DIRECT_RULES, 0, head.section[TG_DIRECT_RULES].count);
+	if (head.section[TG_LITERALS].count && p->payload < p->len && !scan_payload(skb))
+		sound = false;
+	if (s->block)
+		flow->blocked = true;
+	return sound || s->drop;
+}
+
+SEC("tcx/ingress")
+int tollgate(struct __sk_buff *skb)
+{
+	struct tg_counters *count = only_value(&counters);
+	struct scratch *s = only_value(&scratches);
+	const void *base = only_value(&image);
+
+	if (skb->protocol != __builtin_bswap16(ETH_P_IP) &&
+	    skb->protocol != __builtin_bswap16(ETH_P_IPV6))
+		return TCX_NEXT;
+	if (!count || !s || !base)
+		return TCX_DROP;
+	count->packets++;
+	if (!inspect(skb, s, base)) {
+		count->uninspected++;
+		return TCX_DROP;
+	}
+	count->bytes += s->packet.len - s->packet.payload;
+	count->dropped += s->drop;
+	return s->drop ? TCX_DROP : TCX_NEXT;
+}

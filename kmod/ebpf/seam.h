@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Literals that span TCP segments. A stream is a few islands of bytes that have passed. When new
+ * bytes touch an island, the seam between them is scanned, whatever order they came in.
+ */
+#pragma once
+
+#include <linux/if_ether.h>
+
+#include "match.h"
+
+#define NONE ISLANDS
+/* Keeps an island's ends comparable as sequence numbers wrap. */
+#define LONGEST_ISLAND (1u << 30)
+
+TG_INLINE bool before(u32 a, u32 b)
+{
+	return (s32)(a - b) < 0;
+}
+
+TG_INLINE u32 edge_len(const struct island *island)
+{
+	return min_t(u32, island->end - island->start, EDGE);
+}
+
+TG_INLINE void copy_edge(u8 *to, const u8 *from)
+{
+	for (int i = 0; i < EDGE; i += 8)
+		*(tg_any64 *)(to + i) = *(const tg_any64 *)(from + i);
+}
+
+/* Loads up to @most bytes of the payload, from sequence number @seq on. */
+TG_INLINE bool load(struct __sk_buff *skb, const struct scratch *s, u32 seq, u8 *to, u32 len,
+		    u32 most)
+{
+	u32 at = ETH_HLEN + s->packet.payload + (seq - s->packet.seq);
+
+	return !bpf_skb_load_bytes(skb, at, to, bounded(len - 1, most - 1) + 1);
+}
+
+/* Whether the packet differs from an island's head or tail. */
+__noinline int contradicts(struct __sk_buff *skb, const struct island *island, bool tail)
+{
+	struct scratch *s = only_value(&scratches);
+	u32 edge, from, to, end;
+	u32 i;
+
+	if (!s || !island)
+		return true;
+	end = s->packet.seq + s->packet.len - s->packet.payload;
+	edge = tail ? island->end - EDGE : island->start;
+	from = tail ? island->end - edge_len(island) : island->start;
+	to = from + edge_len(island);
+	from = before(from, s->packet.seq) ? s->packet.seq : from;
+	to = before(end, to) ? end : to;
+	if (!before(from, to))
+		return false;
+	if (!load(skb, s, from, s->data, to - from, EDGE))
+		return true;
+	copy_edge(s->data + EDGE, tail ? island->tail : island->head);
+	bpf_for(i, 0, to - from)
+		if (s->data[bounded(i, EDGE)] != s->data[EDGE + bounded(from - edge + i, EDGE)])
+			return true;
+	return false;
+}
+
+/* The island that ends at @seq, or starts at it, or NONE. */
+__noinline int neighbour(const struct stream *stream, u32 seq, bool ending)
+{
+	for (int i = 0; stream && i < ISLANDS; i++)
+		if (stream->islands[i].used &&
+		    (ending ? stream->islands[i].end : stream->islands[i].start) == seq)
+			return i;
+	return NONE;
+}
+
+__noinline int vacancy(const struct stream *stream)
+{
+	for (int i = 0; stream && i < ISLANDS; i++)
+		if (!stream->islands[i].used)
+			return i;
+	return NONE;
+}
+
+/*
+ * Adds bytes that no island holds. The scratch is laid out as the left island's tail, the new bytes
+ * (only their two ends if they are long) and the right island's head.
+ */
+__noinline int add_piece(struct __sk_buff *skb, struct stream *stream, u32 start, u32 end)
+{
+	u32 left = neighbour(stream, start, true), right = neighbour(stream, end, false);
+	u32 home = left != NONE ? left : right != NONE ? right : vacancy(stream);
+	u32 len = end - start, kept = min_t(u32, len, 2 * EDGE), from = EDGE, to = EDGE + kept;
+	struct scratch *s = only_value(&scratches);
+	struct island *island;
+
+	if (!s || !stream || home == NONE || !load(skb, s, start, s->data + EDGE, kept, 2 * EDGE) ||
+	    (len > kept && !load(skb, s, end - EDGE, s->data + 2 * EDGE, EDGE, EDGE)))
+		return false;
+	if (left != NONE) {
+		island = &stream->islands[bounded(left, ISLANDS - 1)];
+		copy_edge(s->data, island->tail);
+		from -= edge_len(island);
+		start = island->start;
+	}
+	if (right != NONE) {
+		island = &stream->islands[bounded(right, ISLANDS - 1)];
+		copy_edge(s->data + bounded(to, 3 * EDGE), island->head);
+		to += edge_len(island);
+		end = island->end;
+		island->used = false;
+		scan(EDGE, to, EDGE + kept, EDGE + kept);
+	}
+	if (from < EDGE)
+		scan(from, min_t(u32, to, 2 * EDGE), EDGE, EDGE);
+
+	island = &stream->islands[bounded(home, ISLANDS - 1)];
+	if (from)
+		copy_edge(island->head, s->data + bounded(from, EDGE));
+	if (to - kept < 2 * EDGE)
+		copy_edge(island->tail, s->data + bounded(to - EDGE, 3 * EDGE));
+	else
+		copy_edge(island->tail, stream->islands[bounded(right, ISLANDS - 1)].tail);
+	island->start = end - min_t(u32, end - start, LONGEST_ISLAND);
+	island->end = end;
+	island->used = true;
+	return true;
+}
+
+/* Adds the first piece of the payload from next_seq on that no island holds, and moves past it. */
+__noinline int advance(struct __sk_buff *skb, struct stream *stream)
+{
+	struct scratch *s = only_value(&scratches);
+	u32 at, end;
+
+	if (!s || !stream)
+		return false;
+	at = s->next_seq;
+	end = s->packet.seq + s->packet.len - s->packet.payload;
+	for (int i = 0; i < ISLANDS; i++) {
+		const struct island *island = &stream->islands[i];
+
+		if (island->used && at - island->start < island->end - island->start) {
+			s->next_seq = island->end;
+			return true;
+		}
+		if (island->used && island->start - at - 1 < end - at)
+			end = island->start;
+	}
+	s->next_seq = end;
+	return add_piece(skb, stream, at, end);
+}
+
+/* Whether the receiver might put together bytes that were never side by side here. */
+__noinline int is_ambiguous(struct __sk_buff *skb, const struct island *island, u32 start, u32 end)
+{
+	if (!island || !island->used || !before(start, island->end) || !before(island->start, end))
+		return false;
+	/* A keep-alive may repeat the last byte wrongly. */
+	if (end - start == 1 && end == island->end)
+		return false;
+	/* It fills a gap and ends deep inside the next island, where nothing is kept to compare. */
+	if (before(start, island->start) && before(island->start + EDGE, end) &&
+	    before(end, island->end))
+		return true;
+	return contradicts(skb, island, false) || contradicts(skb, island, true);
+}
+
+/* False if the packet cannot be fitted into its stream. */
+__noinline int join_stream(struct __sk_buff *skb, struct stream *stream)
+{
+	struct scratch *s = only_value(&scratches);
+	u32 end;
+
+	if (!s || !stream)
+		return false;
+	end = s->packet.seq + s->packet.len - s->packet.payload;
+	for (int i = 0; i < ISLANDS; i++)
+		if (is_ambiguous(skb, &stream->islands[i], s->packet.seq, end))
+			return false;
+	s->next_seq = s->packet.seq;
+	for (int i = 0; i <= 2 * ISLANDS && before(s->next_seq, end); i++)
+		if (!advance(skb, stream))
+			return false;
+	return !before(s->next_seq, end);
+}
