@@ -46,6 +46,10 @@ class Prepared:
     def definition(self) -> Defence:
         return self.by_role[self.role]
 
+    @property
+    def wrap(self) -> list[str]:
+        return self.by_role["server"].wrap if "server" in self.by_role else []
+
 
 @dataclass(frozen=True)
 class Running:
@@ -133,6 +137,8 @@ def start(prepared: Prepared, testbed: Testbed, stack: ExitStack) -> Running:
     """Closing `stack` stops it, also after a start that failed halfway."""
     running = Running(prepared, testbed)
     folder = service.folder(prepared.name)
+    if (role := prepared.definition.proof.role) and role not in prepared.by_role:
+        service.place_files(testbed.nodes[role], prepared.name, prepared.definition)
     for role, definition in prepared.by_role.items():
         node = testbed.nodes[role]
         node.call("files.remove", path=folder)

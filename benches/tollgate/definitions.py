@@ -29,8 +29,28 @@ def _query(expression: str) -> str:
     return expression
 
 
+def _command(value: object) -> object:
+    return ["sh", "-ec", value] if isinstance(value, str) else value
+
+
+def _commands(value: object) -> object:
+    if isinstance(value, list) and any(isinstance(command, str) for command in value):
+        raise ValueError('give one shell script, or a list of commands such as [ [ "ip" "link" ] ]')
+    return [value] if isinstance(value, str) else value
+
+
+def _every_line(value: object) -> object:
+    """A script that undoes things goes on after a failure, since the setup may have ended halfway."""
+    return [["sh", "-c", value]] if isinstance(value, str) else value
+
+
+def _proof(value: object) -> object:
+    return {"kind": value} if isinstance(value, str) else value
+
+
 Word = Annotated[str, BeforeValidator(_word)]
-Command = Annotated[list[Word], Field(min_length=1)]
+Command = Annotated[list[Word], Field(min_length=1), BeforeValidator(_command)]  # a string is a shell script
+Commands = Annotated[list[Command], BeforeValidator(_commands)]
 Regex = Annotated[str, AfterValidator(_regex)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 
@@ -125,6 +145,19 @@ class LinkNeeds(Definition):
     wire: bool | None = None
 
 
+class ProofSpec(Definition):
+    """Each kind reads some of these fields; see proofs/."""
+
+    kind: str = "commands"
+    role: Role | None = None  # where the commands run; by default the defence's first role
+    allowed: Command | None = None
+    refused: Command | None = None
+    refusal: Regex | None = None  # searched in the refused command's output and "exited with status N"
+    wrapped: bool = True  # in the server role, the commands run under the defence's `wrap`
+    rate: float | None = Field(default=None, gt=0)  # bit/s
+    burst: float = Field(default=0, ge=0)  # bytes
+
+
 class Entry(Definition):
     origin: Path
     description: str = ""
@@ -144,18 +177,18 @@ class Defence(Runnable):
     roles: list[Role] = Field(default=["security"], min_length=1)
     link: LinkNeeds = LinkNeeds()
     enforces: str | None = None  # "all" of the run's rules, or those that this engine of the sniffer can
-    setup: list[Command] = []
+    setup: Commands = []
     start: Command | None = None
     ready: Ready = Ready()
     queues: int | None = Field(
         default=None, ge=1, le=64
     )  # forwarded packets go to this many netfilter queues
-    stop: list[Command] = []
+    stop: Annotated[Commands, BeforeValidator(_every_line)] = []
     wrap: list[Word] = []  # put before the server's command, or that of a local workload
     counters: list[CounterSource] = []
     lag: Lag | None = None
     hook: str | None = None
-    proof: str = "unproven"
+    proof: Annotated[ProofSpec, BeforeValidator(_proof)] = ProofSpec(kind="unproven")
 
 
 class Flow(Definition):
@@ -165,11 +198,11 @@ class Flow(Definition):
 
 class Workload(Runnable):
     local: bool = False  # the client runs in the server role, and nothing crosses the links
-    prepare: list[Command] = []  # in the server role, before the server starts
+    prepare: Commands = []  # in the server role, before the server starts
     server: Command | None = None
     port: int | None = Field(default=None, ge=1, le=65535)  # the server is ready once it listens here
     flows: list[Flow] = []  # besides TCP to `port`
-    load: list[Command] = []  # in the client role, once the server is ready
+    load: Commands = []  # in the client role, once the server is ready
     client: Command
     timeout: float | None = Field(
         default=None, gt=0

@@ -48,7 +48,7 @@ def of(
         valid=reason is None,
         reason=reason,
         proof=Proof(
-            kind="+".join(each.definition.proof for each in chain), status=status, checks=found.checks
+            kind="+".join(each.definition.proof.kind for each in chain), status=status, checks=found.checks
         ),
         rules=ruleset.counts(resolver.flows(job.timed)) if ruleset else None,
         encrypted=job.timed.encrypted,

@@ -10,7 +10,6 @@ from tollgate_analysis.records import FORMAT, KitInfo, Run
 
 from tollgate import accelerator, host, inputs, kit, proofs, store, turns
 from tollgate.enclosure import Enclosure
-from tollgate.errors import UsageError, unknown
 from tollgate.estimate import Estimate
 from tollgate.kit import Kit
 from tollgate.plan import Plan
@@ -25,15 +24,7 @@ INTERRUPTED = 130
 
 def check_proofs(plan: Plan) -> None:
     for name in sorted(plan.contents & plan.catalogue.all.defences.keys()):
-        defence = plan.catalogue.all.defences[name]
-        where = f"{defence.origin}: defences.{name}"
-        if defence.proof not in proofs.KINDS:
-            raise UsageError(f"{where}.proof: {unknown('proof', defence.proof, proofs.KINDS)}")
-        for counter in proofs.KINDS[defence.proof].counters:
-            if not any(counter in source.read for source in defence.counters):
-                raise UsageError(
-                    f"{where}.counters: the proof {defence.proof} needs a counter named {counter}."
-                )
+        proofs.check(name, plan.catalogue.all.defences[name])
 
 
 def prepare(plan: Plan) -> tuple[Kit, Resolver]:

@@ -49,14 +49,9 @@ class TrialRun:
         self._job = job
         self._request = request
         self._found = Findings()
-        every = [proofs.KINDS[each.prepared.definition.proof](each, self._found.checks) for each in defences]
+        every = [proofs.of(each, self._found.checks) for each in defences]
         self._proofs = [proof for proof in every if not (job.timed.local and proof.crosses_links)]
-        self._wrap = [
-            word
-            for each in defences
-            if (server := each.prepared.by_role.get("server"))
-            for word in server.wrap
-        ]
+        self._wrap = [word for each in defences for word in each.prepared.wrap]
         self._watched: dict[str, Service] = {
             f"{each.name} on {service.node.name}" if len(each.services) > 1 else each.name: service
             for each in defences
@@ -119,11 +114,11 @@ class TrialRun:
             window.saturated(),
         )
 
-        if not in_time:
-            if not self._job.timed.local and any(proof.proves for proof in self._proofs):
-                raise TrialError(f"the load ended after {found.seconds:.1f} s, before it could be probed.")
-            self._fire()
+        if not (in_time or self._job.timed.local) and any(proof.proves for proof in self._proofs):
+            raise TrialError(f"the load ended after {found.seconds:.1f} s, before it could be probed.")
+        received = {role: value(found.metrics, role, "rx_bytes") for role in proofs.SENDERS}
         for proof in self._proofs:
+            proof.window(received, found.seconds)
             proof.after()
         for each in lagging:
             counted[each.name] = each.counted_since_last_asked()

@@ -1,11 +1,39 @@
 """The kinds of proof that a defence can declare."""
 
+from tollgate_analysis.records import Check
+
+from tollgate.defence import Running
+from tollgate.definitions import Defence
+from tollgate.errors import UsageError, unknown
 from tollgate.proofs.base import Proof, Unproven
-from tollgate.proofs.marker import AlertsMarker, BlocksMarker, Passes
+from tollgate.proofs.commands import Commands
+from tollgate.proofs.marker import SENDERS, AlertsMarker, BlocksMarker, Passes
+from tollgate.proofs.rate import LimitsRate
+
+__all__ = ["KINDS", "SENDERS", "check", "of"]
 
 KINDS: dict[str, type[Proof]] = {
     "alerts-marker": AlertsMarker,
     "blocks-marker": BlocksMarker,
+    "commands": Commands,
+    "limits-rate": LimitsRate,
     "passes": Passes,
     "unproven": Unproven,
 }
+
+
+def of(defence: Running, checks: list[Check]) -> Proof:
+    return KINDS[defence.prepared.definition.proof.kind](defence, checks)
+
+
+def check(name: str, defence: Defence) -> None:
+    """Refuses a definition that lacks what its proof reads."""
+    where, kind = f"{defence.origin}: defences.{name}", defence.proof.kind
+    if kind not in KINDS:
+        raise UsageError(f"{where}.proof: {unknown('proof', kind, KINDS)}")
+    for field in KINDS[kind].fields:
+        if getattr(defence.proof, field) is None:
+            raise UsageError(f"{where}.proof.{field}: this field is missing, and the proof {kind} needs it.")
+    for counter in KINDS[kind].counters:
+        if not any(counter in source.read for source in defence.counters):
+            raise UsageError(f"{where}.counters: the proof {kind} needs a counter named {counter}.")

@@ -1,8 +1,11 @@
 """The steps of a proof within one trial."""
 
+from collections.abc import Mapping
+
 from tollgate_analysis.records import Check
 
 from tollgate.defence import Running
+from tollgate.definitions import Role
 from tollgate.errors import TrialError
 
 
@@ -12,10 +15,12 @@ class Proof:
     proves = True
     crosses_links = True  # so a local workload skips it
     counters: tuple[str, ...] = ()  # that the defence has to declare
+    fields: tuple[str, ...] = ()  # that the defence's `proof` has to give
 
     def __init__(self, defence: Running, checks: list[Check]) -> None:
         self.defence = defence
         self.testbed = defence.testbed
+        self.spec = defence.prepared.definition.proof
         self._checks = checks
 
     def before(self) -> None:
@@ -26,6 +31,9 @@ class Proof:
 
     def fire(self) -> None:
         """Under the load."""
+
+    def window(self, received: Mapping[Role, float], seconds: float) -> None:
+        """Given the bytes that reached the client and the server in the timed window."""
 
     def after(self) -> None:
         """After the timed window."""

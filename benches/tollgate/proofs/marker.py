@@ -23,6 +23,7 @@ class Passes(Proof):
     """Both probes arrive."""
 
     stops = False
+    late = True
 
     def __init__(self, running: Running, checks: list[Check]) -> None:
         super().__init__(running, checks)
@@ -41,7 +42,8 @@ class Passes(Proof):
     def after(self) -> None:
         self._judge()
         self._round("after the load")
-        self._round("past 1 MiB in its flow", LATE)
+        if self.late:
+            self._round("past 1 MiB in its flow", LATE)
 
     def close(self) -> None:
         self._probes.close()
