@@ -5,7 +5,11 @@
       configs = [ "all" ];
       workloads = [
         "iperf3-tcp"
+        "netperf-stream"
+        "nuttcp"
         "redis"
+        "mysql"
+        "fio"
       ];
     }
   ];

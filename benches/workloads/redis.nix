@@ -1,17 +1,51 @@
 let
+  tls = import ./shared/tls.nix;
+  port = 6379;
+
   latency = csv: {
     inherit csv;
-    scale = 1.0e-3;
+    per = 1000;
     unit = "s";
   };
+
+  benchmark =
+    { params, server, ... }:
+    command: count: connections:
+    [
+      "redis-benchmark"
+      "-h"
+      server
+      "-t"
+      command
+      "-n"
+      count
+      "-c"
+      connections
+      "-d"
+      params.size
+      "--csv"
+    ]
+    ++ (
+      if params.tls then
+        [
+          "--tls"
+          "--insecure"
+        ]
+      else
+        [ ]
+    );
 in
 {
   description = "Redis commands with redis-benchmark";
   packages = {
-    nix = [ "redis" ];
+    nix = [
+      "redis"
+      "openssl"
+    ];
     debian = [
       "redis-server"
       "redis-tools"
+      "openssl"
     ];
   };
   params = {
@@ -35,79 +69,59 @@ in
       ];
       description = "The command to repeat.";
     };
+    tls = tls.param;
   };
-  port = 6379;
+  inherit port;
+  encrypted = { params, ... }: params.tls;
+  prepare = { params, ... }: tls.prepare params;
+  files =
+    { params, ... }:
+    {
+      "redis.conf" = ''
+        protected-mode no
+        save ""
+        appendonly no
+      ''
+      + (
+        if params.tls then
+          ''
+            port 0
+            tls-port ${toString port}
+            tls-cert-file certificate.pem
+            tls-key-file key.pem
+            tls-auth-clients no
+          ''
+        else
+          ""
+      );
+    };
   server = [
     "redis-server"
-    "--protected-mode"
-    "no"
-    "--save"
-    ""
-    "--appendonly"
-    "no"
+    "./redis.conf"
   ];
   # Without this key, GET would return nothing.
-  load =
-    {
-      params,
-      server,
-      ...
-    }:
-    [
-      [
-        "redis-benchmark"
-        "-h"
-        server
-        "-t"
-        "set"
-        "-n"
-        1
-        "-c"
-        1
-        "-d"
-        params.size
-        "-q"
-      ]
-    ];
+  load = context: [ (benchmark context "set" 1 1) ];
   # redis-benchmark takes a number of requests and no duration.
-  client =
-    {
-      params,
-      server,
-      count,
-      ...
-    }:
-    [
-      "redis-benchmark"
-      "-h"
-      server
-      "-t"
-      params.command
-      "-n"
-      count
-      "-c"
-      params.connections
-      "-d"
-      params.size
-      "--csv"
-    ];
+  client = { params, count, ... }@context: benchmark context params.command count params.connections;
   headline = "rate";
-  metrics = { params, ... }: {
-    rate = {
-      csv = "rps";
-      unit = "1/s";
+  metrics =
+    { params, ... }:
+    {
+      rate = {
+        csv = "rps";
+        unit = "1/s";
+      };
+      latency_mean = latency "avg_latency_ms";
+      latency_p50 = latency "p50_latency_ms";
+      latency_p99 = latency "p99_latency_ms";
+      requests = {
+        run = "count";
+        unit = "1";
+      };
+      bytes = {
+        run = "count";
+        scale = params.size;
+        unit = "B";
+      };
     };
-    latency_mean = latency "avg_latency_ms";
-    latency_p50 = latency "p50_latency_ms";
-    latency_p99 = latency "p99_latency_ms";
-    requests = {
-      run = "count";
-      unit = "1";
-    };
-    bytes = {
-      run = "count";
-      scale = params.size;
-      unit = "B";
-    };
-  };
 }

@@ -1,0 +1,128 @@
+# netperf's two families of tests. Keyed output (-k) has the same names in all of them.
+let
+  dataPort = 12866;
+
+  field = name: unit: scale: {
+    regex = "^${name}=(\\S+)";
+    inherit unit scale;
+  };
+
+  netperf =
+    {
+      description,
+      test,
+      protocol ? "tcp",
+      options,
+      keys,
+    }:
+    {
+      inherit description;
+      packages = {
+        nix = [ "netperf" ];
+        debian = [ "netperf" ];
+      };
+      port = 12865;
+      flows = [
+        {
+          inherit protocol;
+          port = dataPort;
+        }
+      ];
+      server = [
+        "netserver"
+        "-D"
+        "-4"
+      ];
+      client =
+        {
+          params,
+          server,
+          seconds,
+          ...
+        }:
+        [
+          "netperf"
+          "-H${server}"
+          "-l${toString seconds}"
+          "-t${test}"
+          "-P0"
+          "-f${if builtins.elem "MEAN_LATENCY" keys then "x" else "k"}"
+          "--"
+          "-P,${toString dataPort}"
+          "-k"
+          (builtins.concatStringsSep "," keys)
+        ]
+        ++ options (toString params.size);
+    };
+in
+{
+  # `receiver` is the end that counts what arrived: LOCAL or REMOTE.
+  stream =
+    {
+      description,
+      test,
+      receiver,
+    }:
+    netperf {
+      inherit description test;
+      options = size: [ "-m${size},${size}" ];
+      keys = [
+        "THROUGHPUT"
+        "THROUGHPUT_UNITS"
+        "${receiver}_BYTES_RECVD"
+      ];
+    }
+    // {
+      params.size = {
+        default = 16384;
+        min = 1;
+        max = 1048576;
+        description = "Bytes in each write.";
+      };
+      headline = "throughput";
+      metrics = {
+        throughput = field "THROUGHPUT" "bit/s" 1000;
+        bytes = field "${receiver}_BYTES_RECVD" "B" 1;
+      };
+    };
+
+  requests =
+    {
+      description,
+      test,
+      protocol ? "tcp",
+    }:
+    netperf {
+      inherit description test protocol;
+      options = size: [ "-r${size},${size}" ];
+      keys = [
+        "TRANSACTION_RATE"
+        "MEAN_LATENCY"
+        "P50_LATENCY"
+        "P99_LATENCY"
+        "LOCAL_BYTES_RECVD"
+      ];
+    }
+    // {
+      params.size = {
+        default = 1;
+        min = 1;
+        max = if protocol == "udp" then 65507 else 1048576;
+        description = "Bytes in each request and each response.";
+      };
+      headline = "rate";
+      metrics =
+        { params, ... }:
+        {
+          rate = field "TRANSACTION_RATE" "1/s" 1;
+          latency_mean = field "MEAN_LATENCY" "s" 1.0e-6;
+          latency_p50 = field "P50_LATENCY" "s" 1.0e-6;
+          latency_p99 = field "P99_LATENCY" "s" 1.0e-6;
+          # Each response answers a request of its own size.
+          bytes = field "LOCAL_BYTES_RECVD" "B" 2;
+          requests = field "LOCAL_BYTES_RECVD" "1" 1 // {
+            per = params.size;
+          };
+        };
+    };
+}
