@@ -1,0 +1,42 @@
+"""The Debian source's kit."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from tollgate import cache, images, kit, prerequisites
+
+pytestmark = pytest.mark.live
+
+
+def build():
+    prerequisites.install()
+    request = {"TOLLGATE_KIT_REQUEST": '{"extensions": [], "include": []}'}
+    done = subprocess.run(
+        kit.DEBIAN_SOURCE, env=os.environ | request, capture_output=True, text=True, check=True
+    )
+    return Path(done.stdout.strip()), done.stderr
+
+
+def test_the_manifest_passes_the_schema_and_a_second_build_does_nothing():
+    manifest, _ = build()
+    assert build() == (manifest, "")
+    built = kit.Kit.model_validate_json(manifest.read_text())
+    assert {"suricata", "sniffer", "kmod", "redis", "vm"} <= set(built.contents)
+    assert built.machines["vm"].kernel.startswith("6.12.")
+    top = images.read(built.images["security"]).layers[-1]
+    assert cache.file_digest(top.blob) == top.blob.name
+    assert (top.folder() / "opt/tollgate/kmod/lib/tollgate.ko").exists()
+
+
+def test_a_role_that_fails_to_start_shows_the_end_of_its_log(tollgate):
+    manifest = json.loads(build()[0].read_text())
+    manifest["machines"]["vm"]["runners"]["client"] += ["-device", "no-such-card"]
+    (broken := tollgate.cwd / "kit.json").write_text(json.dumps(manifest))
+    environment = os.environ | {"TOLLGATE_KIT": str(broken)}
+    result = tollgate.measure("b5", "--workload", "redis", "--accelerator", "tcg", env=environment)
+    assert result.status == 1
+    assert "the client role did not start" in result.stderr
+    assert "'no-such-card' is not a valid device model name" in result.stderr

@@ -1,0 +1,57 @@
+"""Cells, baselines and the order of a block."""
+
+from tollgate import schedule
+from tollgate.catalogue import Catalogue
+from tollgate.plan import Plan
+from tollgate.request import Request
+
+
+def plan(configs, workloads=("redis",), **settings):
+    request = Request(
+        configs=configs,
+        workloads=workloads,
+        suite=None,
+        profile="quick",
+        trials=3,
+        duration=2,
+        warmup=1,
+        settings={key.replace("_", "."): values for key, values in settings.items()},
+        rules=None,
+        extensions=[],
+        seed=1,
+    )
+    return Plan(Catalogue(), request, {})
+
+
+def test_all_is_the_eight_and_the_baseline_of_b4():
+    configs = [cell.config for cell in plan(["all"]).cells]
+    assert configs == ["b1", "b2", "b3", "container-in-vm/none", "b4", "b5", "b6", "b7", "b8"]
+
+
+def test_a_baseline_follows_the_workloads_sweep_but_not_the_rules():
+    cells = plan(["b3"], redis_connections=[1, 2], rules_count=[10, 20]).cells
+    assert {(cell.point, cell.baseline.point) for cell in cells if cell.baseline} == {
+        (f"redis.connections={n},rules.count={count}", f"redis.connections={n}")
+        for n in (1, 2)
+        for count in (10, 20)
+    }
+    assert len(cells) == 6
+
+
+def test_another_allotment_needs_another_boot():
+    boots = schedule.boots(plan(["b7"], security_cpus=[1, 2]))
+    assert [[cell.config for cell in cells] for cells in boots] == [["b5", "b7"], ["b5", "b7"]]
+
+
+def test_a_block_starts_each_defence_once_in_an_order_that_the_seed_decides():
+    cells = plan(["b2", "b3"], ["redis", "iperf3-tcp"]).cells
+
+    def orders(seed):
+        return [
+            tuple(stint.cells[0].config for stint in schedule.block(cells, number, seed))
+            for number in range(60)
+        ]
+
+    assert all(sorted(order) == ["b1", "b2", "b3"] for order in orders(1))
+    assert len(set(orders(1))) == 6
+    assert orders(1) == orders(1) != orders(2)
