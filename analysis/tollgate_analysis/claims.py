@@ -1,5 +1,6 @@
 """Sets the figures of the papers in papers/ beside ours."""
 
+import math
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -33,7 +34,7 @@ class Claim(BaseModel):
     against: list[str] = []
     workloads: list[str]
     params: dict[str, Value] = {}
-    quantity: str = "headline"
+    quantity: str
     paper: tuple[float, float] | str  # its values for `configs` and `against`, or its words
     agrees: tuple[float, float] | None = None
     needs: str | None = None  # what it takes to run `configs`, where Tollgate does not ship that
@@ -108,7 +109,7 @@ def _row(source: Source, paper: Paper, claim: Claim, outcome: Outcome) -> Row:
             "paper_ratio": ratio,
             **spread("ours", outcome.ours),
             "agrees_from": low,
-            "agrees_to": high if high != float("inf") else None,
+            "agrees_to": high if high != math.inf else None,
             "verdict": outcome.verdict,
             "reason": outcome.reason,
         },
@@ -118,18 +119,20 @@ def _row(source: Source, paper: Paper, claim: Claim, outcome: Outcome) -> Row:
             "Section": claim.section,
             "Paper": str(claim.paper) if ratio is None else formats.number(ratio) + formats.TIMES,
             "Ours": formats.times(outcome.ours) if claim.against else formats.amount(outcome.ours, unit),
-            "Agrees if": _range(claim.band),
+            "Agrees if": _range(claim.band, formats.TIMES if claim.against else formats.scale(0, unit)[1]),
             "Verdict": outcome.verdict,
             "Remark": outcome.reason,
         },
     )
 
 
-def _range(band: tuple[float, float] | None) -> str:
+def _range(band: tuple[float, float] | None, unit: str) -> str:
     if band is None:
         return ""
-    low, high = map(formats.number, band) if band[1] != float("inf") else (formats.number(band[0]), "")
-    return f"over {low}" if not high else f"under {high}" if band[0] == 0 else f"{low}{formats.DASH}{high}"
+    low, high = (f"{end:.3g}" for end in band)
+    if band[1] == math.inf:
+        return f"over {low}{unit}"
+    return f"{low}{formats.DASH}{high}{unit}" if band[0] else f"under {high}{unit}"
 
 
 def _test(source: Source, claim: Claim) -> Iterator[Outcome]:

@@ -49,9 +49,19 @@ class Cost:
 
     @property
     def saturated(self) -> str:
-        """The role that was saturated in at least half of the trials."""
+        """The role that was saturated in at least half of the trials, or "varies" if several share that."""
         roles = Counter(sample.trial.saturated for sample in self.cell.valid if sample.trial.saturated)
-        return next((role for role, n in roles.most_common(1) if 2 * n >= len(self.cell.valid)), "")
+        if not roles or 2 * roles.total() < len(self.cell.valid):
+            return ""
+        role, n = roles.most_common(1)[0]
+        return role if 2 * n >= len(self.cell.valid) else "varies"
+
+    @property
+    def bottleneck(self) -> str:
+        if self.saturated:
+            return "bottleneck varies" if self.saturated == "varies" else f"{self.saturated} saturated"
+        known = all(self.cell.values(role, "cpu_utilisation") for role in ("client", "security", "server"))
+        return "no role saturated" if known else "bottleneck unknown"
 
     @property
     def unpaired(self) -> int:

@@ -24,6 +24,16 @@ def stored(role: str, metric: str, unit: str) -> Quantity:
     return Quantity(role, metric, unit, lambda sample: sample.get(role, metric))
 
 
+def _headline(higher_is_better: bool) -> Quantity:
+    """For ratios: a paper may give as a time what a workload gives as a rate, or the reverse."""
+
+    def read(sample: Sample) -> float | None:
+        value = sample.headline
+        return value if not value or sample.trial.higher_is_better == higher_is_better else 1 / value
+
+    return Quantity("client", "the headline metric", "", read)
+
+
 def _per_second(metric: str) -> Quantity:
     def read(sample: Sample) -> float | None:
         total = sample.get("security", metric)
@@ -65,7 +75,8 @@ def _outside_cores(kind: str, unit: str) -> Quantity:
 
 
 QUANTITIES = {
-    "headline": Quantity("client", "the headline metric", "", lambda sample: sample.headline),
+    "speed": _headline(higher_is_better=True),
+    "time": _headline(higher_is_better=False),
     "throughput": stored("client", "throughput", "bit/s"),
     "latency": stored("client", "latency_mean", "s"),
     **{f"cpu_{mode}": _cpu(mode) for mode in ("user", "system", "softirq", "steal", "iowait")},

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -84,7 +84,8 @@ def of(given: list[Folder]) -> Study:
             )
         seen[key] = folder
     pools: list[list[Folder]] = []
-    for _, folder in sorted(seen.items()):
+    for _, stored in sorted(seen.items()):
+        folder = _with_whole_plan(stored, given)
         for pool in pools:
             if not any(differences(folder, member) for member in pool):
                 pool.append(folder)
@@ -92,6 +93,21 @@ def of(given: list[Folder]) -> Study:
         else:
             pools.append([folder])
     return Study([_source(f"set {n}" if len(pools) > 1 else "", pool) for n, pool in enumerate(pools, 1)])
+
+
+def _with_whole_plan(folder: Folder, given: list[Folder]) -> Folder:
+    """A shard may know only its own points of a sweep, and only the inputs that those take."""
+    if not folder.run.shard:
+        return folder
+    shards = [other.run for other in given if other.run.id == folder.run.id]
+    parameters: dict[str, list[Value]] = {}
+    inputs: dict[str, str] = {}
+    for run in sorted(shards, key=lambda run: run.shard or ""):
+        inputs |= run.inputs
+        for name, values in run.parameters.items():
+            parameters[name] = list(dict.fromkeys(parameters.get(name, []) + values))
+    whole = {"parameters": parameters, "inputs": inputs | folder.run.inputs}
+    return replace(folder, run=folder.run.model_copy(update=whole))
 
 
 def _source(name: str, pool: list[Folder]) -> Source:

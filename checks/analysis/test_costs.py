@@ -160,3 +160,18 @@ def test_a_parameter_left_at_its_default_is_a_point_of_the_sweep():
     result = report(exact(setups, ["redis"]), parameters={"redis.size": [64, 4096]})
     assert [each["matching"] for each in result.tables["split"].records] == near([0.5, 0.1])
     assert [x for x, _ in result.figures["sweeps"][0].panels[0].curves[0].points] == [64, 4096]
+
+
+@pytest.mark.parametrize(
+    ("roles", "detail", "text"),
+    [
+        (["host", "security", "security"], True, "security saturated"),
+        (["host", "security", None], True, "bottleneck varies"),
+        (["host", None, None], True, "no role saturated"),
+        ([None, None, None], False, "bottleneck unknown"),
+    ],
+)
+def test_the_bottleneck_is_what_most_trials_show(roles, detail, text):
+    found = trials([NONE], blocks=3, detail=detail)
+    found = [each.model_copy(update={"saturated": role}) for each, role in zip(found, roles, strict=True)]
+    assert report(found).costs[0].bottleneck == text

@@ -133,3 +133,12 @@ def test_what_the_harness_imports_early_is_free_of_numpy():
     subprocess.run(
         [sys.executable, "-c", f"import sys, {modules}; assert 'numpy' not in sys.modules"], check=True
     )
+
+
+def test_shards_that_hold_one_point_each_make_one_sweep():
+    def shard(index, rules, level):
+        found = trials([PAIR[0], Setup("container/sniffer", level, {"rules.count": rules})])
+        return reading.folder(found, shard=f"{index}/2", inputs={f"{rules}.rules": "1"})
+
+    (figure,) = Report(study.of([shard(1, 10, 0.9), shard(2, 100, 0.5)])).figures["sweeps"]
+    assert [x for x, _ in figure.panels[0].curves[1].points] == [10, 100]
