@@ -140,8 +140,12 @@ class Run(Record):
     parameters: dict[str, list[Value]]  # every NAME.PARAM in use, defaults included; several values: a sweep
     request: dict[str, JsonValue]  # what --resume and --from plan from
     inputs: dict[str, str]  # SHA-256 of each file under inputs/
+    inputs_root: str = "/"  # the folder that inputs/ stands for
+    definitions: str | None = None  # a hash of the defences, workloads and platforms in use
     kit: KitInfo
     host: Host
+    remote_hosts: dict[str, Host] = {}  # by role, where the roles ran on other machines than the harness
+    privilege: Literal["root", "user namespace"] = "root"
     accelerator: Literal["kvm", "tcg"] | None
     links: dict[str, Link]  # by configuration
     skipped: list[Skipped] = []

@@ -4,30 +4,36 @@ import json
 import re
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import cast
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from tollgate import tree
-from tollgate.definitions import Defence, Definitions, Param, Runnable, Workload
+from tollgate.definitions import Defence, Definitions, File, Param, Runnable, Workload
 from tollgate.errors import TollgateError, UsageError
 
 Context = Mapping[str, object]
-R = TypeVar("R", bound=Runnable)
+MODELS: dict[str, type[Runnable]] = {"defences": Defence, "workloads": Workload}
 
 
 @dataclass(frozen=True)
 class Catalogue:
     extensions: tuple[Path, ...] = ()
+    # So far: the files that the extensions have read, and the paths in the entries that were asked for.
+    read: set[Path] = field(default_factory=set, compare=False)
+    named: set[Path] = field(default_factory=set, compare=False)
+    _answers: dict[str, Runnable] = field(default_factory=dict, compare=False)
+    _rehearsals: list[set[str]] = field(default_factory=list, compare=False)
 
     @cached_property
     def all(self) -> Definitions:
         """Every entry, with its default parameters."""
-        text = _evaluate(self._request())
+        text = self._ask()
         try:
             return Definitions.model_validate_json(text)
         except ValidationError as error:
@@ -35,34 +41,66 @@ class Catalogue:
             origin = json.loads(text)[kind].get(name, {}).get("origin", "")
             raise _invalid(error, origin, "") from None
 
-    @property
+    @cached_property
     def params(self) -> dict[str, dict[str, Param]]:
         """The parameters of everything that --set can name."""
         groups = (self.all.settings, self.all.defences, self.all.workloads)
         return {name: entry.params for group in groups for name, entry in group.items()}
 
     def defence(self, name: str, context: Context) -> Defence:
-        return self._resolve(Defence, "defences", name, context)
+        return cast(Defence, self._resolve("defences", name, context))
 
     def workload(self, name: str, context: Context) -> Workload:
-        return self._resolve(Workload, "workloads", name, context)
+        return cast(Workload, self._resolve("workloads", name, context))
 
-    def _resolve(self, model: type[R], kind: str, name: str, context: Context) -> R:
-        text = _evaluate(self._request(query={"kind": kind, "name": name, "context": context}))
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Inside, a new question gets the entry's defaults. Nix then answers them all in one call."""
+        self._rehearsals.append(set())
         try:
-            return TypeAdapter(model).validate_json(text)
-        except ValidationError as error:
-            raise _invalid(error, json.loads(text)["origin"], f"{kind}.{name}.") from None
+            yield
+        finally:
+            questions = sorted(self._rehearsals.pop())
+        if questions:
+            # The question at fault will be asked again, alone.
+            with suppress(UsageError):
+                self._learn(questions)
 
-    def _request(self, **more: object) -> str:
+    def _resolve(self, kind: str, name: str, context: Context) -> Runnable:
+        question = json.dumps({"kind": kind, "name": name, "context": context}, sort_keys=True)
+        if question not in self._answers:
+            if self._rehearsals:
+                self._rehearsals[-1].add(question)
+                return cast(Runnable, getattr(self.all, kind)[name])
+            self._learn([question])
+        return self._answers[question]
+
+    def _learn(self, questions: Sequence[str]) -> None:
+        queries = [json.loads(question) for question in questions]
+        answers = json.loads(self._ask(queries=queries))
+        for question, query, answer in zip(questions, queries, answers, strict=True):
+            try:
+                entry = MODELS[query["kind"]].model_validate_json(json.dumps(answer))
+            except ValidationError as error:
+                raise _invalid(error, answer["origin"], f"{query['kind']}.{query['name']}.") from None
+            self._answers[question] = entry
+            values = [*entry.files.values(), *(param.default for param in entry.params.values())]
+            values += entry.build.sources if entry.build else []
+            self.named.update(value.file for value in values if isinstance(value, File))
+
+    def _ask(self, **more: object) -> str:
         for file in self.extensions:
             if not file.is_file():
                 raise UsageError(f"{file}: no such file")
-        return json.dumps({"extensions": [str(file) for file in self.extensions], **more}, sort_keys=True)
+        text, log = _evaluate(json.dumps({"extensions": [str(file) for file in self.extensions], **more}))
+        for path in map(Path, set(re.findall(r"^trace: reads (/.*)", log, re.MULTILINE))):
+            self.read.add(path / "default.nix" if path.is_dir() else path)
+        return text
 
 
 @cache
-def _evaluate(request: str) -> str:
+def _evaluate(request: str) -> tuple[str, str]:
+    """The answer, and what Nix logged."""
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
         file.write(request)
         file.flush()
@@ -76,7 +114,7 @@ def _evaluate(request: str) -> str:
             ) from None
     if done.returncode:
         raise UsageError(without_trace(done.stderr))
-    return done.stdout
+    return done.stdout, done.stderr
 
 
 def without_trace(stderr: str) -> str:

@@ -2,14 +2,13 @@
 
 import importlib
 import pkgutil
-import signal
 import sys
 
 import click
 from tollgate_analysis.errors import ResultsError
 
-from tollgate import commands
-from tollgate.errors import TollgateError, UsageError, unknown
+from tollgate import commands, interrupts
+from tollgate.errors import FULL, TollgateError, UsageError, full_disk, unknown
 
 
 class Commands(click.Group):
@@ -32,12 +31,14 @@ def tollgate() -> None:
 
 
 def main() -> None:
-    # A scheduler's SIGTERM and a closed terminal end a run as Ctrl-C does. Under nohup, SIGHUP stays ignored.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
+    interrupts.install()
     try:
         tollgate(prog_name="tollgate")
     except (TollgateError, ResultsError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.status if isinstance(error, TollgateError) else UsageError.status)
+    except OSError as error:
+        if error.errno not in FULL:
+            raise
+        print(f"error: {full_disk(error)}", file=sys.stderr)
+        sys.exit(TollgateError.status)

@@ -5,9 +5,11 @@ the first process of a PID namespace and exits when its line to the harness clos
 process, link and mount inside, however the harness ended.
 """
 
+import errno
 import itertools
 import os
 import select
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,36 +17,19 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache as memoised
 from pathlib import Path
 from typing import Any
 
-from tollgate import cache, tree
+from tollgate import cache, privilege, tree
 from tollgate.errors import TollgateError
 from tollgate.node import PATIENCE, Node
+from tollgate.privilege import NAMESPACES
 
-NAMESPACES = ("--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc")
+LEAST_SPACE = 16 << 20
 AGENT = ("env", f"PYTHONPATH={tree.AGENT}", sys.executable, "-BsS", "-m", "tollgate_agent")
 
 # The shell outlives the harness for a moment, and has the agent's right to delete what the agent made.
 SWEEP = 'scratch=$1 sockets=$2; shift 2; "$@"; rm -rf "$scratch" "$sockets"'
-
-
-@memoised
-def user_namespaces_work() -> bool:
-    trial = ["unshare", "--map-root-user", *NAMESPACES, "mount", "-t", "tmpfs", "tmpfs", "/tmp"]
-    return subprocess.run(trial, capture_output=True).returncode == 0
-
-
-def _privilege() -> list[str]:
-    if os.geteuid() == 0:
-        return []
-    if user_namespaces_work():
-        return ["unshare", "--map-root-user"]
-    print("This host allows no user namespaces, so the testbed is made with sudo.", file=sys.stderr)
-    if subprocess.run(["sudo", "true"]).returncode:
-        raise TollgateError("sudo was refused, and the testbed cannot be made without it.")
-    return ["sudo", "--non-interactive", "env", f"PATH={os.environ['PATH']}"]
 
 
 class Line:
@@ -72,13 +57,23 @@ class Line:
 class Enclosure:
     """`host` is the agent that sees the host's counters."""
 
-    def __init__(self, stack: ExitStack) -> None:
+    def __init__(self, stack: ExitStack, why_root: Sequence[str] = ()) -> None:
+        why_root = why_root or [privilege.NO_NAMESPACES] * (not privilege.user_namespaces_work())
+        self.root = privilege.needed(why_root) == "root"
         self.scratch = stack.enter_context(cache.scratch())
         # Not in the cache, since a socket's path has to be short and fit on QEMU's command line.
         self._sockets = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tollgate-", dir="/tmp")))
         self._numbers = itertools.count()
         line, log = self.line(), self.scratch / "host.log"
-        command = [*_privilege(), "sh", "-c", SWEEP, "sh", str(self.scratch), str(self._sockets)]
+        command = [
+            *privilege.prefix(why_root),
+            "sh",
+            "-c",
+            SWEEP,
+            "sh",
+            str(self.scratch),
+            str(self._sockets),
+        ]
         command += ["unshare", *NAMESPACES, *AGENT, "--port", line.path]
         with log.open("wb") as output:
             # In a process group of its own, Ctrl-C reaches the harness alone.
@@ -89,6 +84,11 @@ class Enclosure:
         self.host = line.answer("host", _reader(log), lambda: process.poll() is not None)
         stack.callback(self.host.close)
         self.host.hello()
+
+    def require_space(self) -> None:
+        """The roles keep their data and logs on the cache's disk."""
+        if shutil.disk_usage(self.scratch).free < LEAST_SPACE:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(cache.root()))
 
     def line(self) -> Line:
         return Line(self._sockets / str(next(self._numbers)))
@@ -103,7 +103,8 @@ class Enclosure:
         node = line.answer("host", _reader(log), ended.done)
         try:
             node.hello()
-            yield Room(node, folder, self.line)
+            with ExitStack() as outside:
+                yield Room(node, folder, self.line, outside)
         finally:
             node.close()
             with suppress(TollgateError):
@@ -112,10 +113,11 @@ class Enclosure:
 
 
 class Room:
-    def __init__(self, node: Node, folder: Path, line: Callable[[], Line]) -> None:
+    def __init__(self, node: Node, folder: Path, line: Callable[[], Line], outside: ExitStack) -> None:
         self.node = node
         self.folder = folder
         self.line = line
+        self.outside = outside  # for what cannot run inside it, and ends with it all the same
 
 
 def launch(

@@ -1,7 +1,10 @@
 """Errors whose message is written for the user."""
 
 import difflib
+import errno
 from collections.abc import Iterable
+
+FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class TollgateError(Exception):
@@ -29,6 +32,10 @@ def unknown(what: str, name: str, known: Iterable[str]) -> UsageError:
     nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.4)
     hint = f"Did you mean {nearest[0]}?" if nearest else f"Known: {', '.join(names) or 'none'}."
     return UsageError(f"unknown {what} '{name}'. {hint}")
+
+
+def full_disk(error: OSError) -> str:
+    return f"{error.filename or 'cannot write'}: {error.strerror}. Free some space there."
 
 
 def tail(log: str, lines: int = 12) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from tollgate import accelerator, enclosure, nftables_probe
+from tollgate import accelerator, nftables_probe, privilege
 from tollgate.definitions import Platform
 from tollgate.errors import unknown
 from tollgate.prerequisites import SYSTEM_PATH
@@ -23,7 +23,7 @@ class Feature:
 
 def _works(*command: str) -> bool:
     """Tries it in a network namespace that ends with the command."""
-    if os.geteuid() and not enclosure.user_namespaces_work():
+    if os.geteuid() and not privilege.user_namespaces_work():
         # Only sudo could tell, and planning asks for no password. If it lacks, the defence fails to start.
         return True
     unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
@@ -49,9 +49,8 @@ def _has_module(name: str) -> bool:
 
 
 def _real_root() -> bool:
-    """Whether the roles will be outside any user namespace: as root, or through sudo."""
-    outside = Path("/proc/self/uid_map").read_text().split() == ["0", "0", "4294967295"]
-    return outside and (os.geteuid() == 0 or not enclosure.user_namespaces_work())
+    """Whether the roles can be outside any user namespace: as root, or through sudo."""
+    return Path("/proc/self/uid_map").read_text().split() == ["0", "0", "4294967295"]
 
 
 def _of_kernel(what: str, on_host: Callable[[], bool]) -> Feature:
@@ -68,7 +67,8 @@ def _of_nftables(what: str, expression: str) -> Feature:
 
 FEATURES = {
     "guest-kernel": Feature("changes the kernel, and Tollgate never changes the host's", lambda: False),
-    "ebpf": Feature("loads eBPF, which on the host's kernel takes real root (sudo tollgate ...)", _real_root),
+    "ebpf": Feature("loads eBPF, which on the host's kernel takes real root", _real_root),
+    "root": Feature("takes real root, and this is a user namespace", _real_root),
     "kvm": Feature("needs KVM, which does not work here", lambda: accelerator.known() != "tcg", False),
     "nftables": _of_nftables("nftables", "counter"),
     "nftables-ct": _of_nftables("nftables' connection tracking", "ct"),

@@ -1,6 +1,7 @@
 """Reads --set, and checks each value against the parameter's declaration."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def check(key: str, param: Param, given: Value) -> Value:
     if wanted == "file":
         if not Path(str(value)).is_file():
             raise UsageError(f"{key}: {value}: no such file")
-        return str(Path(str(value)).absolute())
+        return str(Path(str(value)).resolve())
     return value
 
 
@@ -63,6 +64,18 @@ def default(key: str, param: Param, paper: bool) -> Value | None:
     if value is None:
         return None
     return check(key, param, str(value.file) if isinstance(value, File) else value)
+
+
+def short_names(files: Iterable[str]) -> dict[str, str]:
+    """Names that tell the files apart, and stay the same when all of them move together."""
+    namesakes: dict[str, set[Path]] = {}
+    for file in map(Path, files):
+        namesakes.setdefault(file.name, set()).add(file)
+    return {
+        str(file): str(file.relative_to(os.path.commonpath([other.parent for other in group])))
+        for group in namesakes.values()
+        for file in group
+    }
 
 
 def parse(declared: Declared, assignments: Iterable[str]) -> dict[str, list[Value]]:

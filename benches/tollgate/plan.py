@@ -5,11 +5,12 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 from tollgate_analysis.records import Link, Skipped
 
-from tollgate import fit, params
+from tollgate import fit, params, shards
 from tollgate.catalogue import Catalogue
 from tollgate.definitions import ROLES, Experiment, Value
 from tollgate.errors import UsageError, unknown
@@ -32,6 +33,7 @@ class Cell:
     kind: Literal["baseline", "control", "defence"]
     link: Link
     chosen: Choices  # the parameters that the user or the suite set, where they bear on this cell
+    shown: Choices  # the same as the results give them: a file by its name, which holds wherever it is
     varied: Choices  # those of them that tell cells apart
     baseline: "Cell | None" = None
     control: "Cell | None" = None
@@ -50,6 +52,11 @@ class Cell:
     def key(self) -> str:
         return f"{self.platform}/{self.defence} {self.workload} {self.point}".strip()
 
+    def with_references(self) -> list["Cell"]:
+        """All that its ratios need, and then itself."""
+        direct = (reference for reference in (self.baseline, self.control) if reference)
+        return [*(cell for reference in direct for cell in reference.with_references()), self]
+
     def owned_by(self, *owners: str) -> Choices:
         return tuple((key, value) for key, value in self.chosen if key.partition(".")[0] in owners)
 
@@ -60,25 +67,52 @@ class Plan:
         self.catalogue = catalogue
         self.request = request
         self.skipped: list[Skipped] = []
-        declared = catalogue.params
+        declared = self._declared = catalogue.params
         self._defaults = {
             key: params.check(key, params.lookup(declared, key), value) for key, value in defaults.items()
         }
         self._names = {config: name for name, config in catalogue.all.configurations.items()}
+        experiments = self._experiments()
+        self._file_names = params.short_names(
+            str(value)
+            for experiment in experiments
+            for key, values in self._settings(experiment).items()
+            if self._is_file(key)
+            for value in values
+        )
+        with catalogue.rehearsal():
+            self._cells(experiments)
+        self.cells = self._cells(experiments)
+        used = {key for cell in self.cells for key, _ in cell.chosen}
+        if idle := sorted(request.settings.keys() - used):
+            raise UsageError(
+                f"--set {idle[0]} changes nothing: this run does not use {idle[0].partition('.')[0]}."
+            )
+        # All else stays that of the whole plan, so that the shards' folders can be merged.
+        self.share = self.cells
+        if request.shard:
+            keys = shards.keys([*self.cells, *self._unfit], *request.shard)
+            self.share = [cell for cell in self.cells if cell.key in keys]
+
+    def _cells(self, experiments: Sequence[Experiment]) -> list[Cell]:
+        self.skipped.clear()
+        # They count when the plan is split, or hosts that skip different cells would split it differently.
+        self._unfit: list[Cell] = []
         cells: dict[str, Cell] = {}
-        for experiment in self._experiments():
+        for experiment in experiments:
             for cell in self._expand(experiment):
                 cells.setdefault(cell.key, cell)
                 if len(cells) > MAX_CELLS:
                     raise UsageError(
                         f"the plan has over {MAX_CELLS:,} cells. Sweep fewer values, or split the run."
                     )
-        self.cells = list(cells.values())
-        used = {key for cell in self.cells for key, _ in cell.chosen}
-        if idle := sorted(request.settings.keys() - used):
-            raise UsageError(
-                f"--set {idle[0]} changes nothing: this run does not use {idle[0].partition('.')[0]}."
-            )
+        return list(cells.values())
+
+    def _is_file(self, key: str) -> bool:
+        return params.kind(params.lookup(self._declared, key)) == "file"
+
+    def _show(self, key: str, value: Value) -> Value:
+        return self._file_names.get(str(value), Path(str(value)).name) if self._is_file(key) else value
 
     def values(self, cell: Cell, owner: str) -> dict[str, Value | None]:
         """Every parameter of a defence, a workload or a group of settings, in this cell."""
@@ -99,14 +133,15 @@ class Plan:
         )
         return [*ROLES, "link", *(["rules"] if generated else []), *defences, workload]
 
-    @property
+    @cached_property
     def parameters(self) -> dict[str, list[Value]]:
         found: dict[str, dict[Value, None]] = {}
         for cell in self.cells:
             for owner in self.owners(cell.defences, cell.workload):
                 for name, value in self.values(cell, owner).items():
                     if value is not None:
-                        found.setdefault(f"{owner}.{name}", {})[value] = None
+                        key = f"{owner}.{name}"
+                        found.setdefault(key, {})[self._show(key, value)] = None
         return {key: list(found[key]) for key in sorted(found)}
 
     @property
@@ -175,12 +210,14 @@ class Plan:
             raise UsageError(f"{config}: a chain holds at most {MAX_CHAIN} defences, each once.")
         return platform, defences
 
-    def _expand(self, experiment: Experiment) -> Iterator[Cell]:
-        declared = self.catalogue.params
-        settings = {
-            key: [params.check(key, params.lookup(declared, key), value) for value in values]
+    def _settings(self, experiment: Experiment) -> dict[str, list[Value]]:
+        return {
+            key: [params.check(key, params.lookup(self._declared, key), value) for value in values]
             for key, values in experiment.set.items()
         } | self.request.settings
+
+    def _expand(self, experiment: Experiment) -> Iterator[Cell]:
+        settings = self._settings(experiment)
         varying = {key for key, values in settings.items() if len(values) > 1 or key in experiment.set}
         for config, workload in itertools.product(self._configs(experiment.configs), experiment.workloads):
             platform, defences = self._parse(config)
@@ -197,16 +234,19 @@ class Plan:
                 self.skipped.append(
                     Skipped(config=self._names.get(config, config), workload=workload, reason=reason)
                 )
-                continue
             for point in itertools.product(*(settings[key] for key in keys)):
                 cell = self._cell(platform, defences, workload, tuple(zip(keys, point, strict=True)), varying)
-                yield from _with_references(cell)
+                if reason:
+                    self._unfit += cell.with_references()
+                else:
+                    yield from cell.with_references()
 
     def _cell(
         self, platform: str, defences: tuple[str, ...], workload: str, point: Choices, varying: set[str]
     ) -> Cell:
         owners = self.owners(defences, workload)
         chosen = tuple((key, value) for key, value in point if key.partition(".")[0] in owners)
+        shown = tuple((key, self._show(key, value)) for key, value in chosen)
         config = f"{platform}/{'+'.join(defences) or 'none'}"
         cell = Cell(
             config=self._names.get(config, config),
@@ -216,7 +256,8 @@ class Plan:
             kind="defence" if defences else "baseline",
             link=Link.model_validate(self._values(chosen, "link")),
             chosen=chosen,
-            varied=tuple((key, value) for key, value in chosen if key in varying),
+            shown=shown,
+            varied=tuple((key, value) for key, value in shown if key in varying),
         )
         if not defences:
             other = self.catalogue.all.platforms[platform].baseline
@@ -241,10 +282,3 @@ class Plan:
             baseline=baseline,
         )
         return replace(cell, link=link, baseline=baseline, control=control)
-
-
-def _with_references(cell: Cell) -> Iterator[Cell]:
-    for reference in (cell.baseline, cell.control):
-        if reference:
-            yield from _with_references(reference)
-    yield cell

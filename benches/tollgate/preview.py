@@ -11,7 +11,7 @@ from tollgate.plan import Plan
 def show(plan: Plan) -> None:
     request = plan.request
     rows: dict[tuple[str, str, str], list[str]] = {}
-    for cell in plan.cells:
+    for cell in plan.share:
         rows.setdefault((cell.config, cell.platform, cell.defence), []).append(cell.workload)
     table = Table("Configuration", "Platform", "Defence", "Workloads", "Trials", box=None)
     for names, workloads in rows.items():
@@ -34,5 +34,5 @@ def show(plan: Plan) -> None:
             if known
             else f"{clock(native)}, or {clock(emulated)} if KVM fails"
         )
-    windows = f"{len(plan.cells) * request.trials} trials of {request.duration} s"
+    windows = f"{len(plan.share) * request.trials} trials of {request.duration} s"
     console.print(f"\n{windows}, each after {request.warmup} s of warm-up: about {duration}.", soft_wrap=True)

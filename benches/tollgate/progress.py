@@ -17,15 +17,20 @@ from tollgate.plan import Cell, Plan
 class Progress:
     """Draws only between steps, never inside a timed window."""
 
-    def __init__(self, plan: Plan, estimate: Estimate, folder: Path) -> None:
+    def __init__(self, plan: Plan, estimate: Estimate, folder: Path, stored: Sequence[Trial]) -> None:
         self._estimate = estimate
         self._folder = folder
         self._extensions = [word for file in plan.request.extensions for word in ("--with", str(file))]
-        self._total = len(plan.cells) * plan.request.trials
+        self._total = len(plan.share) * plan.request.trials
         self._done = 0
         self._expected = estimate.total()
         # Boots and starts are spread over the trials.
-        self._markup = self._expected / (plan.request.trials * sum(map(estimate.trial, plan.cells)))
+        self._markup = self._expected / (plan.request.trials * sum(map(estimate.trial, plan.share)))
+        cells = {cell.key: cell for cell in plan.share}
+        for key, block in {(trial.cell, trial.trial) for trial in stored}:
+            if key in cells and block <= plan.request.trials:
+                self._done += 1
+                self._expected -= self._markup * estimate.trial(cells[key])
         self._earned = 0.0
         self._began = time.monotonic()
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)

@@ -34,7 +34,7 @@ def of(
         platform=cell.platform,
         defence=cell.defence,
         workload=cell.workload,
-        params=dict(cell.chosen),
+        params=dict(cell.shown),
         kind=cell.kind,
         baseline=cell.baseline.key if cell.baseline else None,
         control=cell.control.key if cell.control else None,

@@ -1,5 +1,6 @@
 """What the user asked for, with the profile filled in. A run is planned from this alone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -44,3 +45,24 @@ class Request(BaseModel):
     common_rules: bool = False
     precision: float | None = None
     budget: float = 1800  # seconds that --precision may add
+    shard: tuple[int, int] | None = None  # I and N
+    inventory: Path | None = None
+    root: bool = False
+
+    def with_files(self, places: Mapping[str, str]) -> "Request":
+        """The same request, with each of its files in the place that `places` gives for it."""
+
+        def moved(file: Path | None) -> Path | None:
+            return file and Path(places.get(str(file), file))
+
+        return self.model_copy(
+            update={
+                "rules": moved(self.rules),
+                "inventory": moved(self.inventory),
+                "extensions": [moved(file) for file in self.extensions],
+                "settings": {
+                    key: [places.get(value, value) if isinstance(value, str) else value for value in values]
+                    for key, values in self.settings.items()
+                },
+            }
+        )

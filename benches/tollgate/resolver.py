@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tollgate import cache, defence, params, rulegen, service
 from tollgate.defence import Prepared
-from tollgate.definitions import Flow, Links, Value, Workload
+from tollgate.definitions import ROLES, Flow, Links, Value, Workload
 from tollgate.errors import UsageError
 from tollgate.kit import Kit
 from tollgate.plan import Cell, Plan
@@ -40,12 +40,25 @@ class Resolver:
 
     def check(self) -> None:
         """Meets every error in the definitions and the rules, before anything boots."""
+        links = self._catalogue.all.topology.links
+        with self._catalogue.rehearsal():
+            for cell in self._plan.cells:
+                self.job(cell, links)
         if self._plan.request.rules:
             self._read(self._plan.request.rules)
             self._rulebook.ruleset(self._plan.request.rules, [])
+        # The workload has no say in a cell's defences.
+        chains = {
+            (cell.defences, cell.link, cell.owned_by("rules", *ROLES, *cell.defences)): cell
+            for cell in self._plan.cells
+        }
+        with self._catalogue.rehearsal():
+            for cell in chains.values():
+                self.defences(cell, links)
         for cell in self._plan.cells:
-            self.job(cell, self._catalogue.all.topology.links)
-            self.defences(cell, self._catalogue.all.topology.links)
+            self.job(cell, links)
+        for cell in chains.values():
+            self.defences(cell, links)
 
     def _read(self, file: Path) -> bytes:
         if file not in self.files:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from tollgate import bench, record, schedule, store
+from tollgate import bench, interrupts, record, schedule, store
 from tollgate.bench import Bench, Spoilt
 from tollgate.enclosure import Enclosure
 from tollgate.errors import NodeError, TrialError
@@ -42,14 +42,17 @@ class Runner:
     def _blocks(self, cells: Sequence[Cell], budget: float, endings: list[str]) -> Iterator[int]:
         """The planned blocks, and those that --precision adds."""
         request = self.plan.request
-        yield from range(1, request.trials + 1)
+        keys = {cell.key for cell in cells}
+        added = [trial for trial in self.store.trials if trial.cell in keys and trial.trial > request.trials]
+        begun = max((trial.trial for trial in added), default=request.trials)
+        yield from range(1, begun + 1)
         if request.precision is None:
             return
         from tollgate_analysis import precision
 
-        deadline = time.monotonic() + budget
-        keys = {cell.key for cell in cells} | {cell.baseline.key for cell in cells if cell.baseline}
-        for done in itertools.count(request.trials):
+        deadline = time.monotonic() + budget - sum(request.warmup + trial.seconds for trial in added)
+        keys |= {cell.baseline.key for cell in cells if cell.baseline}
+        for done in itertools.count(begun):
             reached = precision.reached(
                 [trial for trial in self.store.trials if trial.cell in keys], request.precision
             )
@@ -77,6 +80,7 @@ class Runner:
                     try:
                         self._run_stint(live, stint)
                     except (Spoilt, TrialError) as error:
+                        interrupts.honour()
                         if isinstance(error, Spoilt):
                             self.progress.warn(
                                 f"{error}\n  The testbed boots again, so that no later trial pays for it."
@@ -90,10 +94,14 @@ class Runner:
         chain = self.resolver.defences(first, links)
 
         def keep(cell: Cell, started: str, found: Findings) -> None:
-            raw = self.store.write_raw(cell, stint.block, found.raw)
+            # A trial that an interrupt or a full disk has spoilt says nothing of its defence.
+            interrupts.honour()
+            if found.failure:
+                self.enclosure.require_space()
+            raw = self.store.raw_folder(cell, stint.block)
             job = self.resolver.job(cell, links)
             trial = record.of(found, cell, stint.block, live.testbed, chain, job, started, raw)
-            self.store.append(trial)
+            self.store.append(trial, found.raw)
             self.progress.finished(cell, trial)
 
         self.progress.show(f"{first.config}: starting {first.defence}")

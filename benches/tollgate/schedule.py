@@ -1,7 +1,8 @@
-"""Orders a plan's cells into boots and shuffled blocks, and estimates how long they take."""
+"""Orders a plan's cells into boots and shuffled blocks."""
 
 import random
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tollgate_analysis.records import Trial
@@ -27,7 +28,7 @@ def _group(cells: Iterable[Cell], key: Callable[[Cell], Hashable]) -> list[list[
 
 def boots(plan: Plan) -> list[list[Cell]]:
     """The cells that share a testbed: a platform with one allotment of CPUs and memory."""
-    return _group(plan.cells, lambda cell: (cell.platform, cell.owned_by(*ROLES)))
+    return _group(plan.share, lambda cell: (cell.platform, cell.owned_by(*ROLES)))
 
 
 def block(cells: Sequence[Cell], number: int, seed: int) -> list[Stint]:
@@ -42,27 +43,40 @@ def block(cells: Sequence[Cell], number: int, seed: int) -> list[Stint]:
     return [Stint(number, group) for group in groups]
 
 
+def _lacking(cell: Cell, boot: str | None, trials: Mapping[str, list[Trial]]) -> set[str]:
+    """The baseline and the control that a trial of `cell` on this boot has yet to get."""
+    return {
+        reference.key
+        for reference in (cell.baseline, cell.control)
+        if reference and reference.platform == cell.platform
+        # One that failed is not tried again: it may be what ended the boot.
+        if not any(trial.boot == boot or not trial.valid for trial in trials[reference.key])
+    }
+
+
 def next_stint(stints: Sequence[Stint], stored: Sequence[Trial], boot: str | None) -> Stint | None:
     """What is left of the first unfinished stint of a block.
 
-    After a new boot, the baselines and controls of the cells that are left are measured again, so that every
-    ratio has both its sides from one boot.
+    Every ratio has both its sides from one boot. So a new boot in the middle of a block starts with the
+    baselines and controls, and repeats a trial whose own boot ended before they had run.
     """
-    latest = {trial.cell: trial for trial in stored if trial.trial == stints[0].block}
-    left = [cell for stint in stints for cell in stint.cells if cell.key not in latest]
-    on_this_boot = [
-        cell
-        for stint in stints
-        for cell in stint.cells
-        if cell.key in latest and latest[cell.key].boot == boot
-    ]
-    wanted = {cell.key for cell in left}
-    for cell in left + on_this_boot:
-        for reference in (cell.baseline, cell.control):
-            # One that failed is not tried again: it may be what ended the boot.
-            if reference and (trial := latest.get(reference.key)) and trial.valid and trial.boot != boot:
-                wanted.add(reference.key)
-    for stint in stints:
+    trials: dict[str, list[Trial]] = defaultdict(list)
+    for trial in stored:
+        if trial.trial == stints[0].block:
+            trials[trial.cell].append(trial)
+    broken = any(
+        trial.boot != boot and trial.platform == stints[0].cells[0].platform
+        for repeats in trials.values()
+        for trial in repeats
+    )
+    wanted: set[str] = set()
+    for cell in (cell for stint in stints for cell in stint.cells):
+        own = trials[cell.key]
+        if not any(not trial.valid or not _lacking(cell, trial.boot, trials) for trial in own):
+            wanted |= _lacking(cell, boot, trials)
+            if not any(trial.boot == boot for trial in own):
+                wanted.add(cell.key)
+    for stint in sorted(stints, key=lambda stint: broken and stint.cells[0].kind == "defence"):
         if cells := [cell for cell in stint.cells if cell.key in wanted]:
             return Stint(stint.block, cells)
     return None

@@ -1,6 +1,7 @@
 """A run from its request to its report."""
 
 import secrets
+import shlex
 import sys
 from contextlib import ExitStack
 from importlib.metadata import version
@@ -8,9 +9,12 @@ from pathlib import Path
 
 from tollgate_analysis.records import FORMAT, KitInfo, Run
 
-from tollgate import accelerator, host, inputs, kit, proofs, store, turns
+from tollgate import accelerator, cache, host, inputs, interrupts, kit, privilege, proofs, store, tree, turns
+from tollgate.earlier import Earlier
 from tollgate.enclosure import Enclosure
+from tollgate.errors import FULL, TollgateError, full_disk
 from tollgate.estimate import Estimate
+from tollgate.inputs import Inputs
 from tollgate.kit import Kit
 from tollgate.plan import Plan
 from tollgate.progress import Progress
@@ -18,8 +22,6 @@ from tollgate.resolver import Resolver
 from tollgate.runner import Runner
 from tollgate.store import Store
 from tollgate.testbed import Accelerator
-
-INTERRUPTED = 130
 
 
 def check_proofs(plan: Plan) -> None:
@@ -37,18 +39,32 @@ def prepare(plan: Plan) -> tuple[Kit, Resolver]:
 
 
 def choose_accelerator(plan: Plan, built: Kit, enclosure: Enclosure) -> Accelerator | None:
-    if not any(plan.catalogue.all.platforms[cell.platform].machine for cell in plan.cells):
+    if not any(plan.catalogue.all.platforms[cell.platform].machine for cell in plan.share):
         return None
     wanted = plan.request.accelerator
     return accelerator.find(built, plan.catalogue.all, enclosure) if wanted == "auto" else wanted
 
 
-def _describe(plan: Plan, built: Kit, chosen: Accelerator | None, digests: dict[str, str]) -> Run:
+def _definitions(plan: Plan) -> str:
+    """The kit's hash does not cover these, since they are read at run time."""
+    known = plan.catalogue.all
+    entries = [
+        group[name].model_dump_json().replace(str(tree.ROOT), "")
+        for group in (known.defences, known.workloads, known.platforms)
+        for name in sorted(plan.contents & group.keys())
+    ]
+    files = sorted(cache.file_digest(path) for path in plan.catalogue.named if path.is_file())
+    return cache.digest(entries, files, plan.parameters)[:12]
+
+
+def _describe(plan: Plan, built: Kit, chosen: Accelerator | None, found: Inputs, root: bool) -> Run:
     request = plan.request
+    whole = [sorted(cell.key for cell in plan.cells), request.trials, request.duration, found.digests]
     return Run(
         format=FORMAT,
         tollgate=version("tollgate"),
-        id=secrets.token_hex(8),
+        id=cache.digest(whole if request.shard else secrets.token_hex())[:16],
+        shard="/".join(map(str, request.shard)) if request.shard else None,
         command=["tollgate", *sys.argv[1:]],
         started=store.now(),
         seed=request.seed,
@@ -59,37 +75,71 @@ def _describe(plan: Plan, built: Kit, chosen: Accelerator | None, digests: dict[
         warmup=request.warmup,
         parameters=plan.parameters,
         request=request.model_dump(mode="json"),
-        inputs=digests,
+        inputs=found.digests,
+        inputs_root=str(found.top),
+        definitions=_definitions(plan),
         kit=KitInfo(source=built.source, hash=built.hash, revision=built.revision, versions=built.versions),
         host=host.describe(),
+        privilege="root" if root else "user namespace",
         accelerator=chosen,
         links={cell.config: cell.link for cell in plan.cells},
         skipped=plan.skipped,
     )
 
 
-def run(plan: Plan, out: Path | None) -> int:
+def run(plan: Plan, out: Path | None, resumed: Earlier | None = None, repeated: Earlier | None = None) -> int:
     """Returns the exit status."""
     built, resolver = prepare(plan)
+    found = inputs.collect(plan, resolver)
+    if repeated:
+        repeated.require_copies_alone(found, plan.request.inventory)
     stored = None
     try:
         with ExitStack() as stack:
-            stack.enter_context(turns.turn(" ".join(["tollgate", *sys.argv[1:]])))
-            enclosure = Enclosure(stack)
+            # Before the wait for a turn, since sudo may ask for a password.
+            enclosure = Enclosure(stack, privilege.reasons(plan))
+            stack.enter_context(turns.turn())
             chosen = choose_accelerator(plan, built, enclosure)
-            folder = store.claim(out)
-            digests = store.write_inputs(folder, inputs.collect(plan, resolver))
-            stored = Store(folder, _describe(plan, built, chosen, digests))
-            progress = stack.enter_context(Progress(plan, Estimate(plan, emulated=chosen == "tcg"), folder))
+            described = _describe(plan, built, chosen, found, enclosure.root)
+            if resumed:
+                resumed.require_unchanged(described)
+            stored = stack.enter_context(
+                store.reopen(resumed.folder) if resumed else store.create(out, described, found)
+            )
+            estimate = Estimate(plan, emulated=chosen == "tcg")
+            progress = stack.enter_context(Progress(plan, estimate, stored.folder, stored.trials))
             Runner(plan, built, resolver, enclosure, chosen, stored, progress).run()
             return int(any(not trial.valid for trial in stored.trials))
-    except KeyboardInterrupt:
-        print(
-            f"Interrupted. {len(stored.trials) if stored else 0} finished trials are kept.", file=sys.stderr
-        )
-        return INTERRUPTED
+    except (KeyboardInterrupt, TollgateError, OSError) as error:
+        if interrupts.seen():
+            print(f"Interrupted. {_way_on(stored) if stored else ''}".strip(), file=sys.stderr)
+            return interrupts.STATUS
+        if stored and isinstance(error, TollgateError):
+            raise type(error)(f"{error}\n  {_way_on(stored)}") from None
+        if stored and isinstance(error, OSError) and error.errno in FULL:
+            raise TollgateError(f"{full_disk(error)}\n  {_way_on(stored)}") from None
+        raise
     finally:
         if stored and stored.trials:
-            from tollgate_analysis.finish import finish
+            _finish(stored)
 
-            finish(stored.folder)
+
+def _way_on(stored: Store) -> str:
+    command = shlex.join(["tollgate", "run", "--resume", "--out", str(stored.folder)])
+    return f"Finished trials are kept ({len(stored.trials)}). Go on with: {command}"
+
+
+def _finish(stored: Store) -> None:
+    from tollgate_analysis.finish import finish
+
+    earlier = sys.exception()
+    try:
+        finish(stored.folder)
+    except OSError as error:
+        if error.errno not in FULL:
+            raise
+        # Half a table would pass for a whole one.
+        for name in ("results.csv", "report.html"):
+            (stored.folder / name).unlink(missing_ok=True)
+        if not earlier:
+            raise TollgateError(f"{full_disk(error)}\n  {_way_on(stored)}") from None

@@ -1,89 +1,177 @@
-"""Writes a results folder."""
+"""Writes a results folder, such that it can be read and resumed whenever the writing ends."""
 
-import hashlib
+import fcntl
 import itertools
 import os
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
+from tollgate_analysis import folder as folders
 from tollgate_analysis.records import Run, Trial
 
 from tollgate import cache
-from tollgate.errors import UsageError
+from tollgate.errors import FULL, UsageError
+from tollgate.inputs import Inputs
 from tollgate.plan import Cell
+
+DEFAULT = Path("results")
+PARTIAL = "run.json.partial"
+RESERVE = 4 << 20  # given up when the disk fills, so that the trial in hand can still be stored
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
+def started(folder: Path) -> bool:
+    return (folder / "run.json").is_file()
+
+
+def abandoned(folder: Path) -> bool:
+    """Whether a run claimed the folder, and ended before it had described itself."""
+    return (folder / PARTIAL).is_file() and not started(folder)
+
+
 def require_unused(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"{folder} exists already, and results are never overwritten. Choose another --out.")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())) and not abandoned(folder):
+        way = "Go on with --resume, or choose" if started(folder) else "Choose"
+        raise UsageError(f"{folder} exists already, and results are never overwritten. {way} another --out.")
 
 
-def claim(folder: Path | None) -> Path:
-    """Makes the folder, or the next free results/run-N. Of two runs that want the same one, one gets it."""
-    for candidate in (
-        [folder] if folder else (Path("results", f"run-{number}") for number in itertools.count(1))
-    ):
+def latest() -> Path:
+    numbered = {
+        int(number): folder
+        for folder in DEFAULT.glob("run-*")
+        if (number := folder.name.removeprefix("run-")).isdecimal() and started(folder)
+    }
+    if not numbered:
+        raise UsageError(f"there is no {DEFAULT}/run-N to resume. Name the folder with --out.")
+    return numbered[max(numbered)]
+
+
+def _next_free() -> Path:
+    DEFAULT.mkdir(exist_ok=True)
+    for number in itertools.count(1):
+        with suppress(FileExistsError):
+            (folder := DEFAULT / f"run-{number}").mkdir()
+            break
+    return folder
+
+
+@contextmanager
+def _held(folder: Path) -> Iterator[None]:
+    """Hosts take turns only among their own runs, and two of them may share a disk."""
+    with (folder / "trials.jsonl").open("a") as file:
         try:
-            require_unused(candidate)
-            (candidate / "inputs").mkdir(parents=True)
-            return candidate
-        except (UsageError, FileExistsError):
-            continue
-        except OSError as error:
-            raise UsageError(f"{candidate}: {error.strerror}. Choose another --out.") from None
-    raise UsageError(f"{folder} exists already, and results are never overwritten. Choose another --out.")
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UsageError(f"another run is writing to {folder}. Choose another --out.") from None
+        except OSError:
+            pass  # some cluster file systems have no locks
+        reserve = folder / ".reserve"
+        try:
+            # Random, or a compressing file system would set nothing aside.
+            reserve.write_bytes(os.urandom(RESERVE))
+            yield
+        finally:
+            reserve.unlink(missing_ok=True)
 
 
-def write_inputs(folder: Path, inputs: Mapping[str, bytes]) -> dict[str, str]:
-    """Returns each file's SHA-256."""
-    for name, data in inputs.items():
-        (file := folder / "inputs" / name).parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(data)
-    return {name: hashlib.sha256(data).hexdigest() for name, data in inputs.items()}
+@contextmanager
+def create(out: Path | None, run: Run, inputs: Inputs) -> Iterator["Store"]:
+    """In `out`, or else in the next free results/run-N."""
+    try:
+        folder = out or _next_free()
+        require_unused(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / PARTIAL).touch()
+    except OSError as error:
+        raise UsageError(f"{error.filename}: {error.strerror}. Choose another --out.") from None
+    with _held(folder):
+        require_unused(folder)
+        shutil.rmtree(folder / "inputs", ignore_errors=True)
+        (folder / "inputs").mkdir()
+        for name, data in inputs.files.items():
+            (file := folder / "inputs" / name).parent.mkdir(parents=True, exist_ok=True)
+            _write(file, "wb", data)
+            if name in inputs.executable:
+                file.chmod(file.stat().st_mode | 0o100)
+        stored = Store(folder, run, [])
+        stored.update()
+        yield stored
+
+
+@contextmanager
+def reopen(folder: Path) -> Iterator["Store"]:
+    with _held(folder):
+        found = folders.load(folder)
+        text = (file := folder / "trials.jsonl").read_bytes()
+        if found.torn:
+            os.truncate(file, text.rstrip().rfind(b"\n") + 1)
+        elif text and not text.endswith(b"\n"):
+            _write(file, "ab", b"\n")
+        yield Store(folder, found.run, found.trials)
 
 
 class Store:
-    def __init__(self, folder: Path, run: Run) -> None:
+    def __init__(self, folder: Path, run: Run, trials: list[Trial]) -> None:
         self.folder = folder
         self.run = run
-        self.trials: list[Trial] = []
-        self.update()
-        (folder / "trials.jsonl").touch()
+        self.trials = trials
 
     def update(self, **fields: object) -> None:
         self.run = self.run.model_copy(update=fields)
-        partial = self.folder / "run.json.partial"
-        _write(partial, "w", self.run.model_dump_json(indent=2))
-        partial.replace(self.folder / "run.json")
+        _write(self.folder / PARTIAL, "wb", self.run.model_dump_json(indent=2).encode() + b"\n")
+        (self.folder / PARTIAL).replace(self.folder / "run.json")
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        with suppress(OSError):
+            os.fsync(descriptor)
+        os.close(descriptor)
 
-    def append(self, trial: Trial) -> None:
-        _write(self.folder / "trials.jsonl", "a", trial.model_dump_json())
-        self.trials.append(trial)
-
-    def write_raw(self, cell: Cell, block: int, files: Mapping[str, str]) -> str:
-        """Returns the folder, relative to the results."""
+    def raw_folder(self, cell: Cell, block: int) -> str:
+        """An unused one, relative to the results."""
         point = quote(cell.point, safe="=,")
         parent = Path(
             "raw", cell.config, cell.workload, point if len(point) < 120 else cache.digest(point)[:16]
         )
-        # A baseline is measured again after a new boot.
+        # A trial may be measured again after a new boot.
         names = (parent / (f"{block}.{repeat}" if repeat else str(block)) for repeat in itertools.count())
-        folder = next(name for name in names if not (self.folder / name).exists())
-        (self.folder / folder).mkdir(parents=True)
-        for name, text in files.items():
+        return str(next(name for name in names if not (self.folder / name).exists()))
+
+    def append(self, trial: Trial, raw: Mapping[str, str]) -> None:
+        """On a full disk it keeps the trial, and then raises."""
+        try:
+            self._append(trial, raw)
+        except OSError as error:
+            if error.errno in FULL:
+                (self.folder / ".reserve").unlink(missing_ok=True)
+                self._append(trial, raw)
+            raise
+
+    def _append(self, trial: Trial, raw: Mapping[str, str]) -> None:
+        (self.folder / trial.raw).mkdir(parents=True, exist_ok=True)
+        for name, text in raw.items():
             if text:
-                (self.folder / folder / name).write_text(text, encoding="utf-8")
-        return str(folder)
+                _write(self.folder / trial.raw / name, "wb", text.encode())
+        size = (file := self.folder / "trials.jsonl").stat().st_size
+        try:
+            _write(file, "ab", trial.model_dump_json().encode() + b"\n")
+        except OSError:
+            os.truncate(file, size)
+            raise
+        self.trials.append(trial)
 
 
-def _write(path: Path, mode: str, line: str) -> None:
-    with path.open(mode, encoding="utf-8") as file:
-        file.write(line + "\n")
-        file.flush()
-        os.fsync(file.fileno())
+def _write(path: Path, mode: str, data: bytes) -> None:
+    try:
+        with path.open(mode) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        error.filename = str(path)
+        raise

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shlex
 import socket
 import sys
 import threading
@@ -10,17 +11,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 
-def _tell(listener: socket.socket, purpose: str) -> None:
+def name() -> str:
+    return os.environ.get("TOLLGATE_LOCK", "tollgate")
+
+
+def purpose() -> str:
+    return f"{shlex.join(['tollgate', *sys.argv[1:]])} (process {os.getpid()} on {os.uname().nodename})"
+
+
+def _tell(listener: socket.socket) -> None:
     with suppress(OSError):
         while True:
             with listener.accept()[0] as asker, suppress(OSError):
-                asker.sendall(f"{purpose} (process {os.getpid()})".encode(errors="replace"))
+                asker.sendall(purpose().encode(errors="replace"))
 
 
 @contextmanager
-def turn(purpose: str) -> Iterator[None]:
+def turn() -> Iterator[None]:
     """The lock is an abstract socket: every user can take it, and it goes with its process."""
-    address = "\0" + os.environ.get("TOLLGATE_LOCK", "tollgate")
+    address = "\0" + name()
     announced = False
     with socket.socket(socket.AF_UNIX) as listener:
         while True:
@@ -41,7 +50,7 @@ def turn(purpose: str) -> Iterator[None]:
                     announced = True
             time.sleep(0.3)
         listener.listen()
-        threading.Thread(target=_tell, args=(listener, purpose), daemon=True).start()
+        threading.Thread(target=_tell, args=(listener,), daemon=True).start()
         try:
             yield
         finally:

@@ -1,6 +1,7 @@
 # Every definition, as plain Nix data: it needs no nixpkgs. `extensions` are users' files of the same shape.
 {
   extensions ? [ ],
+  load ? import,
 }:
 let
   inherit (builtins)
@@ -56,7 +57,7 @@ let
   extend =
     known: file:
     let
-      extension = import file;
+      extension = load file;
       strays = filter (kind: !folders ? ${kind}) (attrNames extension);
       add =
         kind: entries:

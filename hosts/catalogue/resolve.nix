@@ -1,6 +1,6 @@
 # The catalogue as JSON data for the harness. A field that is a function is called with its context.
-# `request` is a JSON file: the extensions, and either no query (every entry, with its defaults) or
-# one: { kind, name, context }.
+# `request` is a JSON file: the extensions, and either no queries (every entry, with its defaults) or
+# a list of them: { kind, name, context }.
 { request }:
 let
   inherit (builtins)
@@ -12,8 +12,21 @@ let
     ;
 
   asked = builtins.fromJSON (builtins.readFile request);
-  catalogue = import ./. { extensions = map (file: /. + file) asked.extensions; };
+  catalogue = import ./. {
+    extensions = map (file: /. + file) asked.extensions;
+    inherit load;
+  };
   inherit (catalogue) topology;
+
+  # Logs each file that an extension reads, so that the results can hold a copy.
+  logged = read: file: builtins.trace "reads ${toString file}" (read file);
+  load = logged (scopedImport {
+    import = load;
+    builtins = builtins // {
+      import = load;
+      readFile = logged builtins.readFile;
+    };
+  });
 
   # Paths would be copied to the Nix store, which a host need not have.
   plain =
@@ -78,8 +91,8 @@ let
 
   withDefaults = mapAttrs (name: entry: resolve name entry { });
 in
-if asked ? query then
-  resolve asked.query.name catalogue.${asked.query.kind}.${asked.query.name} asked.query.context
+if asked ? queries then
+  map (query: resolve query.name catalogue.${query.kind}.${query.name} query.context) asked.queries
 else
   catalogue
   // mapAttrs (_: withDefaults) {

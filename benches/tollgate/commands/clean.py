@@ -8,6 +8,6 @@ def command() -> None:
     """Free the cache. Results are not touched."""
     from tollgate import cache, turns
 
-    with turns.turn("tollgate clean"):
+    with turns.turn():
         freed = cache.clear()
     click.echo(f"Freed {freed / 1e9:.1f} GB in {cache.root()}.")

@@ -17,6 +17,24 @@ def _share(_context: click.Context, _option: click.Parameter, text: str | None) 
     return float(click.FloatRange(0, 100, min_open=True, max_open=True)(text.removesuffix("%"))) / 100
 
 
+def _shard(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise click.BadParameter(f"write I/N with I from 1 to N, such as 2/8, not '{text}'.")
+    return int(index), int(count)
+
+
+def _refuse_others(option: str, *allowed: str) -> None:
+    context = click.get_current_context()
+    for param in context.command.params:
+        given = context.get_parameter_source(str(param.name)) == click.core.ParameterSource.COMMANDLINE
+        if given and context.params[str(param.name)] != () and param.name not in ("out", "dry_run", *allowed):
+            name = param.opts[0] if isinstance(param, click.Option) else "a configuration"
+            raise UsageError(f"{option} takes its plan from the stored run, so leave out {name}.")
+
+
 @click.command("run")
 @click.argument("configs", nargs=-1, metavar="CONFIG...")
 @click.option(
@@ -52,6 +70,17 @@ def _share(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option(
     "--out", type=click.Path(path_type=Path), metavar="DIR", help="By default the next free results/run-N."
 )
+@click.option("--resume", is_flag=True, help="Go on with the run in --out, or with the latest results/run-N.")
+@click.option(
+    "--from",
+    "source",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Repeat that run, from its own copies of the inputs.",
+)
+@click.option("--shard", callback=_shard, metavar="I/N", help="Measure one of N parts, with its baselines.")
+@click.option("--inventory", type=options.FILE, help="The hosts and interfaces of the platform ssh.")
+@click.option("--root", is_flag=True, help="Use sudo even where a user namespace would do, for more metrics.")
 @click.option("--dry-run", is_flag=True, help="Show the plan and its duration.")
 def command(
     configs: tuple[str, ...],
@@ -69,6 +98,11 @@ def command(
     seed: int | None,
     accelerator: Literal["auto", "kvm", "tcg"],
     out: Path | None,
+    resume: bool,
+    source: Path | None,
+    shard: tuple[int, int] | None,
+    inventory: Path | None,
+    root: bool,
     dry_run: bool,
 ) -> None:
     """Measure configurations, each against its platform's baseline.
@@ -76,38 +110,67 @@ def command(
     A CONFIG is b1 to b8, all, or PLATFORM/DEFENCE. The exit status is 1 if a trial was invalid.
     """
     from tollgate import kit, params, prerequisites, preview, session, store
+    from tollgate.earlier import Earlier
     from tollgate.plan import Plan
     from tollgate.request import PROFILES, Request
 
-    if not configs and not suite:
+    if resume and not out and len(configs) == 1 and Path(configs[0]).is_dir():
+        out, configs = Path(configs[0]), ()
+        click.get_current_context().params["configs"] = ()
+    stored_plan = resume and not (configs or suite or source)
+    if resume:
+        out = out or store.latest()
+    # With its whole command, --resume also starts a run, so that a job can be queued again as it is.
+    resumed = Earlier(out) if out and resume and (stored_plan or store.started(out)) else None
+    repeated = Earlier(source) if source else None
+
+    if repeated:
+        _refuse_others("--from", "source", "resume", "shard", "inventory", "root")
+        here = {"shard": shard, "inventory": inventory, "root": root}
+        request = repeated.from_copies().model_copy(update={key: here[key] for key in here if here[key]})
+    elif resumed and stored_plan:
+        _refuse_others("--resume", "resume")
+        request = resumed.request
+    elif not configs and not suite:
         raise UsageError("name a configuration, such as b3, vm/suricata or all, or a --suite.")
-    catalogue = options.catalogue(extensions)
-    request = Request(
-        configs=list(configs),
-        workloads=list(
-            dict.fromkeys(name.strip() for names in workloads for name in names.split(",") if name.strip())
-        ),
-        suite=suite,
-        profile=profile,
-        trials=trials or PROFILES[profile].trials,
-        duration=duration or PROFILES[profile].duration,
-        warmup=PROFILES[profile].warmup,
-        settings=params.parse(catalogue.params, settings),
-        rules=rules,
-        extensions=list(dict.fromkeys(extensions)),
-        seed=secrets.randbelow(1 << 31) if seed is None else seed,
-        accelerator=accelerator,
-        common_rules=common_rules,
-        precision=precision,
-        budget=budget * 60,
-    )
-    given = kit.given()
-    plan = Plan(catalogue, request, given.settings if given else {})
-    if out:
+    else:
+        if seed is None:
+            seed = resumed.request.seed if resumed else secrets.randbelow(1 << 31)
+        request = Request(
+            configs=list(configs),
+            workloads=list(
+                dict.fromkeys(
+                    name.strip() for names in workloads for name in names.split(",") if name.strip()
+                )
+            ),
+            suite=suite,
+            profile=profile,
+            trials=trials or PROFILES[profile].trials,
+            duration=duration or PROFILES[profile].duration,
+            warmup=PROFILES[profile].warmup,
+            settings=params.parse(options.catalogue(extensions).params, settings),
+            rules=rules,
+            extensions=list(dict.fromkeys(extensions)),
+            seed=seed,
+            accelerator=accelerator,
+            common_rules=common_rules,
+            precision=precision,
+            budget=budget * 60,
+            shard=shard,
+            inventory=inventory,
+            root=root,
+        )
+    if resumed:
+        resumed.require_request(request)
+    elif out:
         store.require_unused(out)
+    given = kit.given()
+    plan = Plan(options.catalogue(request.extensions), request, given.settings if given else {})
+    if not plan.share:
+        click.echo("Nothing to measure: this host skips all of it. --dry-run says why.", err=True)
     if dry_run:
         session.check_proofs(plan)
         preview.show(plan)
-        return
-    prerequisites.install()
-    sys.exit(session.run(plan, out))
+    elif plan.share:
+        prerequisites.install()
+        sys.exit(session.run(plan, out, resumed, repeated))

@@ -2,13 +2,15 @@
 
 import fcntl
 import json
+import os
 import re
+import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tollgate import cache, programs
+from tollgate import cache, privilege, programs
 from tollgate.errors import TollgateError, UsageError
 from tollgate.images import Layer
 
@@ -21,7 +23,10 @@ UNUSED = ("usr/share/doc", "usr/share/info", "usr/share/locale", "usr/share/man"
 UNPACK = """
 cd "$(mktemp -d)"
 apt-get download "$@"
-for package in *.deb; do dpkg-deb --extract "$package" /out; done
+for package in *.deb; do
+  dpkg-deb --fsys-tarfile "$package" > contents
+  tar --extract --no-same-owner -p -f contents -C /out
+done
 cd /out
 rm -rf """ + " ".join(UNUSED)
 
@@ -74,6 +79,14 @@ def _host_apt_settings() -> list[str]:
     return [line for line in lines if re.match(r"\S*(Proxy|Check-|Retries)", line)]
 
 
+def _bootstrap_privilege() -> list[str]:
+    """Installing packages takes several user ids."""
+    trial = ["mmdebstrap", "--unshare-helper", "true"]
+    if os.geteuid() == 0 or subprocess.run(trial, capture_output=True).returncode == 0:
+        return []
+    return privilege.sudo("The base system is built", ["you have no user namespace with a range of ids"])
+
+
 def base(packages: list[str]) -> Stack:
     options = [
         *("--variant=apt", "--skip=output/dev", "--format=tar", f"--include={','.join(packages)}"),
@@ -86,7 +99,8 @@ def base(packages: list[str]) -> Stack:
     def write(tar: Path) -> dict[str, str]:
         announce("building the Debian base system (about a minute, once)")
         settings = (f"--aptopt={line}" for line in _host_apt_settings())
-        programs.run("mmdebstrap", *options, *settings, SUITE, tar)
+        tar.touch()  # so that it is the user's
+        programs.run(*_bootstrap_privilege(), "mmdebstrap", *options, *settings, SUITE, tar)
         status = programs.run("tar", "-xOf", tar, "./var/lib/dpkg/status")
         return dict(re.findall(r"^Package: (\S+)\n(?:.+\n)*?Version: (\S+)", status, re.MULTILINE))
 

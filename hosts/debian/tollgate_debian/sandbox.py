@@ -1,14 +1,33 @@
-"""Runs a command as root of a stack of layers, without being root."""
+"""Runs a command as root of a stack of layers, where possible without being root."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tollgate import cache, programs
+from tollgate import cache, privilege, programs
 from tollgate.images import Layer
 
 PATH = "/usr/sbin:/usr/bin"
+
+# OWNER FOLDER... -- COMMAND...: however the command ends, what root wrote there becomes the user's.
+HAND_BACK = """
+owner=$1 folders=; shift
+while [ "$1" != -- ]; do folders="$folders${folders:+\n}$1"; shift; done; shift
+trap 'printf "%s\\n" "$folders" | xargs -rd "\\n" chown -hR --from=0 "$owner"' EXIT
+trap 'exit 130' INT TERM HUP
+"$@"
+"""
+
+
+def _privilege(binds: Mapping[str, Path]) -> list[str]:
+    if os.geteuid() == 0 or privilege.user_namespaces_work():
+        return privilege.prefix([])
+    ours = [str(folder) for folder in binds.values() if folder.is_relative_to(cache.root())]
+    return [
+        *privilege.sudo("The kit is built", [privilege.NO_NAMESPACES]),
+        *("sh", "-c", HAND_BACK, "sh", f"{os.getuid()}:{os.getgid()}", *ours, "--"),
+    ]
 
 
 @contextmanager
@@ -20,9 +39,9 @@ def entered(
         for number, layer in enumerate(layers):
             (scratch / str(number)).symlink_to(layer.folder())
         yield [
+            *_privilege(binds),
             *("unshare", "--mount", "--pid", "--fork", "--kill-child"),
             *(() if network else ("--net",)),
-            *(("--map-root-user",) if os.geteuid() else ()),
             *("sh", str(Path(__file__).with_name("enter.sh")), str(scratch), workdir),
             *(word for inside, outside in binds.items() for word in (str(outside), inside)),
             *("--", "/usr/bin/env", "-i", f"PATH={PATH}", "LC_ALL=C.UTF-8", "HOME=/root"),
