@@ -29,7 +29,10 @@ def read(workload: Workload, output: Output, count: int) -> list[Metric]:
             )
             continue
         # Nothing is done in no time: such a zero is a tool's way to say that it does not know.
-        if value <= 0 and name in (workload.headline, "bytes", "requests"):
+        # A share, whose unit is 1, may well be zero.
+        if value <= 0 and (
+            name in ("bytes", "requests") or (name == workload.headline and reader.unit != "1")
+        ):
             raise TrialError(f"{tool} reported {value:g} for {name}.")
         if value <= 0 and name.startswith("latency"):
             reason = f"{tool} printed {value:g}"

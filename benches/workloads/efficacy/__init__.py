@@ -1,0 +1,1 @@
+"""The programs of the efficacy workload. They run in the roles, on the standard library alone."""

@@ -1,0 +1,136 @@
+"""python -m efficacy.client SOURCE TARGET PORT MARKER SECONDS
+
+Sends the marker in every shape, each time after a clean twin, and prints the shares that arrived as JSON.
+"""
+
+import json
+import socket
+import struct
+import sys
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from statistics import fmean
+
+from .message import frame, receipt
+from .shapes import SHAPES, Shape
+from .wire import Connection
+
+SOURCE, TARGET, PORT, MARKER, SECONDS = (
+    sys.argv[1],
+    sys.argv[2],
+    int(sys.argv[3]),
+    sys.argv[4],
+    float(sys.argv[5]),
+)
+# With the headers, this puts a boundary between 24-byte fragments inside the marker.
+LEAD = b"efficacy: "
+BULK = frame(b"tollgate filler\n" * (1 << 15))
+LATE = 4  # bulk messages before a late marker: 2 MiB
+TRIES = 3  # as TCP would, so that a packet lost to overload does not count as stopped
+PATIENCE = 1.0  # for each try of a clean twin; a marker gets a multiple of what its twin took
+
+Attempt = Callable[[bytes, int, float], bool]
+
+moved: list[int] = []
+arrivals: dict[str, list[tuple[bool, bool]]] = defaultdict(list)
+
+
+def by_hand(shape: Shape, message: bytes, cut: int, patience: float) -> bool:
+    line = Connection(SOURCE, TARGET, PORT)
+    try:
+        line.open(TRIES * PATIENCE)
+        for _ in range(TRIES):
+            line.send(shape(line, message, cut))
+            if answer := line.answer(patience):
+                # Another receipt means that a defence rewrote an overlap, so these bytes did not arrive.
+                return answer == receipt(message)
+        return False
+    finally:
+        line.close(len(message))
+
+
+def stream() -> socket.socket:
+    end = socket.create_connection((TARGET, PORT), timeout=20)
+    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    end.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    return end
+
+
+def send_bulk(end: socket.socket) -> None:
+    end.sendall(BULK)
+    if not end.recv(64):
+        raise ConnectionError("the server closed a clean connection")
+    moved.append(len(BULK))
+
+
+def late(message: bytes, cut: int, patience: float) -> bool:
+    with stream() as end:
+        for _ in range(LATE):
+            send_bulk(end)
+        end.sendall(message[:cut])
+        time.sleep(0.02)
+        end.sendall(message[cut:])
+        # The kernel sends a lost segment again after 0.2 s.
+        end.settimeout(max(0.5, TRIES * patience))
+        with suppress(OSError):
+            return end.recv(64) == receipt(message)
+        return False
+
+
+def try_pair(name: str, attempt: Attempt) -> None:
+    marked, clean = frame(LEAD + MARKER.encode()), frame(LEAD + b"c" * len(MARKER))
+    cut = len(marked) - len(MARKER) // 2
+    # Without a connection, nothing was learnt about the shape.
+    with suppress(ConnectionError, TimeoutError):
+        began = time.monotonic()
+        passed = attempt(clean, cut, PATIENCE)
+        patience = min(PATIENCE, max(0.1, 2 * (time.monotonic() - began)))
+        arrivals[name].append((passed, attempt(marked, cut, patience)))
+
+
+def rounds(attempts: dict[str, Attempt], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    with ThreadPoolExecutor(len(attempts)) as pool:
+        while time.monotonic() < deadline:
+            list(pool.map(try_pair, attempts, attempts.values()))
+            time.sleep(0.05)
+
+
+def flood(done: threading.Event) -> None:
+    with stream() as end:
+        while not done.is_set():
+            send_bulk(end)
+
+
+def main() -> None:
+    by_shape: dict[str, Attempt] = {name: partial(by_hand, shape) for name, shape in SHAPES.items()}
+    rounds(by_shape | {"late": late}, SECONDS / 2)
+    done = threading.Event()
+    with ThreadPoolExecutor() as pool:
+        floods = [pool.submit(flood, done) for _ in range(4)]
+        try:
+            rounds({"under_load": by_shape["split"]}, SECONDS / 2)
+        finally:
+            done.set()
+        for each in floods:
+            each.result()
+    stopped = {name: fmean(not marked for _, marked in pairs) for name, pairs in arrivals.items() if pairs}
+    clean = fmean(fmean(passed for passed, _ in pairs) for pairs in arrivals.values() if pairs)
+    print(
+        json.dumps(
+            {
+                "stopped": stopped,
+                "stopped_share": fmean(stopped.values()),
+                "clean_share": clean,
+                "bytes": sum(moved),
+            }
+        )
+    )
+
+
+main()
