@@ -4,6 +4,7 @@
   stdenv,
   nukeReferences,
   pkg-config,
+  removeReferencesTo,
   runCommand,
   writeText,
   name,
@@ -48,6 +49,7 @@ stdenv.mkDerivation {
 
   nativeBuildInputs = [
     pkg-config
+    removeReferencesTo
   ]
   ++ lib.optionals forKernel (kernel.moduleBuildDependencies ++ [ nukeReferences ]);
   # Without strictDeps, tools among these are on the PATH too, after the C compiler.
@@ -81,8 +83,14 @@ stdenv.mkDerivation {
   dontMoveLib64 = true;
   # Stripping would take the BTF out of eBPF objects.
   stripExclude = [ "*.o" ];
-  # The names of header files in a module would pull the kernel's sources and the compiler into every image.
-  postFixup = lib.optionalString forKernel "find $out -name '*.ko' -exec nuke-refs {} +";
+  # The names of header files in a module or an eBPF object would pull the kernel's sources or Clang into every image.
+  postFixup =
+    lib.optionalString forKernel ''
+      find $out -name '*.ko' -exec nuke-refs {} +
+    ''
+    + lib.concatMapStrings (clang: ''
+      find $out -type f -exec remove-references-to -t ${clang} {} +
+    '') (lib.filter (input: input.isClang or false) inputs);
 
   meta.mainProgram = "tollgate-${name}";
 }
