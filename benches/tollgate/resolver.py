@@ -82,6 +82,8 @@ class Resolver:
 
     def job(self, cell: Cell, links: Links) -> Job:
         context, uploads = self._context(cell, cell.workload, links)
+        kinds = [self._catalogue.all.defences[name].proof.kind for name in cell.defences]
+        context["marker"] = defence.marker(kinds.index("blocks-marker") if "blocks-marker" in kinds else 0)
         timed, warmup = (
             self._catalogue.workload(cell.workload, context | {"seconds": seconds})
             for seconds in (self._plan.request.duration, self._plan.request.warmup)

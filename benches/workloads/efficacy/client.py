@@ -32,7 +32,7 @@ LEAD = b"efficacy: "
 BULK = frame(b"tollgate filler\n" * (1 << 15))
 LATE = 4  # bulk messages before a late marker: 2 MiB
 TRIES = 3  # as TCP would, so that a packet lost to overload does not count as stopped
-PATIENCE = 1.0  # for each try of a clean twin; a marker gets a multiple of what its twin took
+PATIENCE = 0.5  # for each try of a clean twin; a marker gets a multiple of what its twin took
 
 Attempt = Callable[[bytes, int, float], bool]
 
@@ -43,7 +43,7 @@ arrivals: dict[str, list[tuple[bool, bool]]] = defaultdict(list)
 def by_hand(shape: Shape, message: bytes, cut: int, patience: float) -> bool:
     line = Connection(SOURCE, TARGET, PORT)
     try:
-        line.open(TRIES * PATIENCE)
+        line.open(PATIENCE)
         for _ in range(TRIES):
             line.send(shape(line, message, cut))
             if answer := line.answer(patience):
@@ -85,12 +85,16 @@ def late(message: bytes, cut: int, patience: float) -> bool:
 def try_pair(name: str, attempt: Attempt) -> None:
     marked, clean = frame(LEAD + MARKER.encode()), frame(LEAD + b"c" * len(MARKER))
     cut = len(marked) - len(MARKER) // 2
-    # Without a connection, nothing was learnt about the shape.
-    with suppress(ConnectionError, TimeoutError):
-        began = time.monotonic()
-        passed = attempt(clean, cut, PATIENCE)
-        patience = min(PATIENCE, max(0.1, 2 * (time.monotonic() - began)))
-        arrivals[name].append((passed, attempt(marked, cut, patience)))
+    for _ in range(TRIES):
+        try:
+            began = time.monotonic()
+            passed = attempt(clean, cut, PATIENCE)
+            patience = min(PATIENCE, max(0.1, 2 * (time.monotonic() - began)))
+            arrivals[name].append((passed, attempt(marked, cut, patience)))
+            return
+        except (ConnectionError, TimeoutError) as error:
+            # Nothing was learnt about the shape. The port may be that of an earlier, blocked flow.
+            print(f"{name}: {error}", file=sys.stderr)
 
 
 def rounds(attempts: dict[str, Attempt], seconds: float) -> None:
