@@ -5,25 +5,39 @@
 }:
 let
   cfg = guests.security.config.tollgate;
+  inherit (cfg.build) catalogue;
 
   changes =
     name: platform:
     { pkgs, ... }:
     let
-      lookUp = field: import ./look-up.nix pkgs "${platform.origin}: platforms.${name}.${field}";
-      qemu = platform.qemu.nix or platform.qemu;
-      isBinary = lib.isPath qemu || lib.isString qemu && lib.hasPrefix "/" qemu;
-      linked = pkgs.linkFarm "qemu-${name}" {
-        "bin/qemu-system-x86_64" = import ./in-place.nix lib qemu;
-      };
+      where = field: "${platform.origin}: platforms.${name}.${field}.nix";
+      # Falling back to the default would measure another kernel or QEMU than the platform's name says.
+      given =
+        field:
+        platform.${field}.nix
+          or (throw "${where field} is missing. Give it, or use the Debian source: ./tollgate");
+      lookUp = field: import ./look-up.nix pkgs (where field) (given field);
+
+      binary = if lib.isAttrs platform.qemu then given "qemu" else platform.qemu;
+      qemu =
+        if lib.isPath binary || lib.isString binary && lib.hasPrefix "/" binary then
+          pkgs.linkFarm "qemu-${name}" { "bin/qemu-system-x86_64" = import ./in-place.nix lib binary; }
+        else if lib.isAttrs platform.qemu then
+          lookUp "qemu"
+        else
+          throw "${platform.origin}: platforms.${name}.qemu: give the full path of ${binary}.";
+
+      # A kernel module that the run does not use need not compile for the kernel of its --with file.
+      unused = lib.filterAttrs (name: entry: entry.build.kernel or false && !lib.elem name cfg.include);
+      forOneRun = lib.elem platform.origin (map toString cfg.requestedExtensions);
     in
     {
-      boot.kernelPackages = lib.mkIf (platform ? kernel.nix) (
-        lib.mkForce (lookUp "kernel.nix" platform.kernel.nix)
-      );
+      boot.kernelPackages = lib.mkIf (platform ? kernel) (lib.mkForce (lookUp "kernel"));
       boot.kernelParams = lib.mkAfter platform.cmdline or [ ];
-      microvm.qemu.package = lib.mkIf (platform ? qemu.nix || !lib.isAttrs platform.qemu or { }) (
-        if isBinary then linked else lookUp "qemu.nix" qemu
+      microvm.qemu.package = lib.mkIf (platform ? qemu) qemu;
+      tollgate.defences = lib.mkIf (forOneRun && platform ? kernel) (
+        lib.mapAttrs (_: _: { enable = lib.mkForce false; }) (unused catalogue.defences)
       );
     };
 
@@ -35,4 +49,4 @@ let
       ) guests;
     };
 in
-lib.concatMapAttrs further cfg.build.catalogue.platforms // { vm = guests; }
+lib.concatMapAttrs further catalogue.platforms // { vm = guests; }

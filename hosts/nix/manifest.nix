@@ -60,12 +60,18 @@ in
   format = 1;
   source = "nix";
   inherit images rebuild revision;
-  versions = versionsOf (rolePackages ++ hostPackages) // {
-    nixpkgs = lib.version;
-    python3 = pkgs.python3.version;
-    linux = config.boot.kernelPackages.kernel.version;
-    qemu = lib.getVersion config.microvm.qemu.package;
-  };
+  versions =
+    versionsOf (rolePackages ++ hostPackages)
+    // {
+      nixpkgs = lib.version;
+      python3 = pkgs.python3.version;
+      linux = config.boot.kernelPackages.kernel.version;
+      qemu = lib.getVersion config.microvm.qemu.package;
+    }
+    // lib.mapAttrs' (
+      name: guests:
+      lib.nameValuePair "linux (${name})" guests.security.config.boot.kernelPackages.kernel.version
+    ) (removeAttrs machines [ "vm" ]);
   path = lib.unique (map (package: "${lib.getBin package}/bin") hostPackages);
   extensions = lib.unique (
     map (import ./in-place.nix lib) (
