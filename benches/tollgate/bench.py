@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from tollgate_analysis.records import Link
 
-from tollgate import defence, residue
+from tollgate import cores, defence, residue
 from tollgate.defence import Prepared, Running
 from tollgate.definitions import ROLES, Role
 from tollgate.enclosure import Enclosure
 from tollgate.errors import TollgateError, TrialError
 from tollgate.kit import Kit
 from tollgate.links import Wiring
+from tollgate.metrics import Meter
 from tollgate.plan import Cell, Plan
 from tollgate.platforms import DRIVERS
 from tollgate.servers import Servers
@@ -28,6 +29,7 @@ class Bench:
     testbed: Testbed
     wiring: Wiring
     servers: Servers
+    meter: Meter
     _clean: dict[tuple[Role, Link], set[str]] = field(default_factory=dict)
 
     def _snapshot(self, role: Role) -> set[str]:
@@ -36,6 +38,7 @@ class Bench:
     @contextmanager
     def defended(self, cell: Cell, chain: list[Prepared]) -> Iterator[list[Running]]:
         self.wiring.apply(cell.link, bridged=cell.link.wire and not cell.defences)
+        self.meter.ready()
         roles = {role for each in chain for role in each.by_role} if cell.defences else set()
         for role in roles:
             if (role, cell.link) not in self._clean:
@@ -66,4 +69,5 @@ def booted(
             testbed = DRIVERS[platform.driver](order)
         except TrialError as error:
             raise TollgateError(f"{cell.platform}: {error}") from None
-        yield Bench(testbed, Wiring(testbed, known.topology), Servers(testbed))
+        meter = Meter(testbed, enclosure.host, cores.pin(testbed, order, cell))
+        yield Bench(testbed, Wiring(testbed, known.topology), Servers(testbed), meter)

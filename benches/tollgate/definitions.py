@@ -208,6 +208,7 @@ class Workload(Runnable):
         default=None, gt=0
     )  # seconds, for a client that does not end with the window
     failure: Reader | None = None  # finds the tool's own report of an error
+    notes: list[Reader] = []  # find what a reader of the results has to know, such as which server ran
     encrypted: bool = False
     headline: str
     better: Literal["higher", "lower"] = "higher"

@@ -8,6 +8,27 @@ from tollgate_analysis.records import Host
 
 from tollgate import cache
 
+CPUS = Path("/sys/devices/system/cpu")
+TURBO_OFF = {"intel_pstate/no_turbo": "1", "cpufreq/boost": "0"}
+UNKNOWN = "not exposed"
+
+
+def noise(root: Path = CPUS) -> dict[str, str]:
+    """What makes one run differ from the next."""
+
+    def values(pattern: str) -> list[str]:
+        return sorted({file.read_text().strip() for file in root.glob(pattern)})
+
+    turbo = ["off" if value == off else "on" for name, off in TURBO_OFF.items() for value in values(name)]
+    ticks = [int(count) for count in Path("/proc/stat").read_text().split()[1:9]]
+    return {
+        "governor": ", ".join(values("cpu[0-9]*/cpufreq/scaling_governor")) or UNKNOWN,
+        "turbo": turbo[0] if turbo else UNKNOWN,
+        "smt": {"1": "on", "0": "off"}.get("".join(values("smt/active")), UNKNOWN),
+        "load": f"{os.getloadavg()[0]:.2f}",
+        "steal": f"{ticks[7] / sum(ticks):.1%}",
+    }
+
 
 def describe() -> Host:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
@@ -18,4 +39,5 @@ def describe() -> Host:
         cores=len(os.sched_getaffinity(0)),
         memory=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
         kernel=os.uname().release,
+        noise=noise(),
     )

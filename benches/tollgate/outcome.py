@@ -44,6 +44,10 @@ def read(workload: Workload, output: Output, count: int) -> list[Metric]:
     return metrics
 
 
+def notes(workload: Workload, output: Output) -> list[str]:
+    return [str(found) for reader in workload.notes if (found := readers.find(reader, output.text))]
+
+
 def unknown(workload: Workload, reason: str) -> list[Metric]:
     return [
         Metric(role="client", metric=name, value=None, unit=reader.unit, missing_reason=reason)

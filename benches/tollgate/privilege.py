@@ -41,6 +41,7 @@ def reasons(plan: "Plan") -> list[str]:
         found += [f"{cell.platform} needs it"] * ("root" in platform.needs)
         if platform.machine or platform.driver == "ssh":
             continue
+        found += ["--flamegraph profiles the host's kernel"] * plan.request.flamegraph
         entries = {name: known.defences[name] for name in cell.defences}
         for name, entry in (*entries.items(), (cell.workload, known.workloads[cell.workload])):
             found += [f"{name} needs it on the host's kernel"] * bool(OF_ROOT & {*entry.needs})

@@ -57,6 +57,9 @@ class Progress:
     def show(self, step: str) -> None:
         self._live.update(Text(f"{self._status()} {step}"), refresh=self._console.is_terminal)
 
+    def say(self, message: str) -> None:
+        self._console.print(message)
+
     def warn(self, message: str) -> None:
         self._console.print(f"warning: {message}", style="yellow")
 

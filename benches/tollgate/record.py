@@ -55,6 +55,7 @@ def of(
         headline=job.timed.headline,
         higher_is_better=job.timed.better == "higher",
         saturated=found.saturated,
+        notes=found.notes,
         metrics=(found.work or outcome.unknown(job.timed, (reason or "").partition("\n")[0])) + found.metrics,
         series=found.series,
         raw=raw,

@@ -48,6 +48,8 @@ class Request(BaseModel):
     shard: tuple[int, int] | None = None  # I and N
     inventory: Path | None = None
     root: bool = False
+    tune: bool = False
+    flamegraph: bool = False
 
     def with_files(self, places: Mapping[str, str]) -> "Request":
         """The same request, with each of its files in the place that `places` gives for it."""

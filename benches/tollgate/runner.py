@@ -113,7 +113,7 @@ class Runner:
                         f"{cell.config} {cell.workload} {cell.point}".strip() + f", block {stint.block}"
                     )
                     started, job = store.now(), self.resolver.job(cell, links)
-                    found = TrialRun(live.testbed, self.enclosure.host, defences, job, self.plan.request).run(
+                    found = TrialRun(live.testbed, live.meter.window, defences, job, self.plan.request).run(
                         live.servers
                     )
                     keep(cell, started, found)

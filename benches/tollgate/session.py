@@ -9,7 +9,22 @@ from pathlib import Path
 
 from tollgate_analysis.records import FORMAT, KitInfo, Run
 
-from tollgate import accelerator, cache, host, inputs, interrupts, kit, privilege, proofs, store, tree, turns
+from tollgate import (
+    accelerator,
+    cache,
+    cores,
+    flamegraph,
+    host,
+    inputs,
+    interrupts,
+    kit,
+    privilege,
+    proofs,
+    store,
+    tree,
+    tuning,
+    turns,
+)
 from tollgate.earlier import Earlier
 from tollgate.enclosure import Enclosure
 from tollgate.errors import FULL, TollgateError, full_disk
@@ -24,14 +39,18 @@ from tollgate.store import Store
 from tollgate.testbed import Accelerator
 
 
-def check_proofs(plan: Plan) -> None:
+def check(plan: Plan) -> None:
+    """What can be refused without a kit."""
+    cores.check(plan)
+    if plan.request.tune:
+        tuning.settings()
     for name in sorted(plan.contents & plan.catalogue.all.defences.keys()):
         proofs.check(name, plan.catalogue.all.defences[name])
 
 
 def prepare(plan: Plan) -> tuple[Kit, Resolver]:
     """Everything that can be refused is refused here, before anything boots."""
-    check_proofs(plan)
+    check(plan)
     built = kit.obtain(plan.request.extensions, plan.contents)
     resolver = Resolver(plan, built)
     resolver.check()
@@ -99,6 +118,8 @@ def run(plan: Plan, out: Path | None, resumed: Earlier | None = None, repeated: 
             # Before the wait for a turn, since sudo may ask for a password.
             enclosure = Enclosure(stack, privilege.reasons(plan))
             stack.enter_context(turns.turn())
+            if plan.request.tune:
+                stack.enter_context(tuning.steady())
             chosen = choose_accelerator(plan, built, enclosure)
             described = _describe(plan, built, chosen, found, enclosure.root)
             if resumed:
@@ -108,8 +129,10 @@ def run(plan: Plan, out: Path | None, resumed: Earlier | None = None, repeated: 
             )
             estimate = Estimate(plan, emulated=chosen == "tcg")
             progress = stack.enter_context(Progress(plan, estimate, stored.folder, stored.trials))
-            Runner(plan, built, resolver, enclosure, chosen, stored, progress).run()
-            return int(any(not trial.valid for trial in stored.trials))
+            runner = Runner(plan, built, resolver, enclosure, chosen, stored, progress)
+            runner.run()
+            drawn = not plan.request.flamegraph or flamegraph.draw_all(runner)
+            return int(not drawn or any(not trial.valid for trial in stored.trials))
     except (KeyboardInterrupt, TollgateError, OSError) as error:
         if interrupts.seen():
             print(f"Interrupted. {_way_on(stored) if stored else ''}".strip(), file=sys.stderr)

@@ -1,18 +1,17 @@
 """One trial: a warm-up and a timed window, inside the proof."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 from tollgate_analysis.records import Check, Metric, Series
 
-from tollgate import proofs
+from tollgate import outcome, proofs
 from tollgate.defence import Running, rise
 from tollgate.errors import NodeError, TrialError
 from tollgate.load import Load
 from tollgate.metrics import Window
-from tollgate.node import Node
 from tollgate.request import Request
 from tollgate.resolver import Job
 from tollgate.servers import Servers
@@ -32,6 +31,7 @@ class Findings:
     metrics: list[Metric] = field(default_factory=list)
     series: list[Series] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     raw: dict[str, str] = field(default_factory=dict)
 
 
@@ -41,10 +41,15 @@ def value(metrics: Sequence[Metric], role: str, name: str) -> float:
 
 class TrialRun:
     def __init__(
-        self, testbed: Testbed, host: Node, defences: Sequence[Running], job: Job, request: Request
+        self,
+        testbed: Testbed,
+        window: Callable[[int], AbstractContextManager[Window]],
+        defences: Sequence[Running],
+        job: Job,
+        request: Request,
     ) -> None:
         self._testbed = testbed
-        self._host = host
+        self._window = window
         self._defences = defences
         self._job = job
         self._request = request
@@ -96,23 +101,23 @@ class TrialRun:
                 for proof in self._proofs:
                     proof.arm()
                 before = {each.name: each.counters() for each in prompt}
-                window = Window(self._testbed, self._host)
-                try:
+                with self._window(self._request.duration) as window:
                     found.work, in_time = load.timed(self._request.duration, self._fire)
-                finally:
-                    window.close()
                 if in_time:
                     break
         finally:
             if load.output:
                 found.raw |= {"client.out": load.output.stdout, "client.err": load.output.stderr}
                 found.seconds = load.output.seconds
+                found.notes = outcome.notes(self._job.timed, load.output)
         counted = {each.name: rise(before[each.name], each.counters()) for each in prompt}
         found.metrics, found.series, found.saturated = (
             window.metrics(found.work),
             window.series(),
             window.saturated(),
         )
+        found.notes += window.notes()
+        found.raw |= window.raw
 
         if not (in_time or self._job.timed.local) and any(proof.proves for proof in self._proofs):
             raise TrialError(f"the load ended after {found.seconds:.1f} s, before it could be probed.")

@@ -1,39 +1,105 @@
-"""Reads the kernel's counters."""
+"""Reads the counters in /proc. This runs inside the timed window, so it opens as few files as it can."""
 
+import io
 import os
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Collection
 
 TICK = 1 / os.sysconf("SC_CLK_TCK")
+PAGE = os.sysconf("SC_PAGE_SIZE")
+PF_KTHREAD = 0x200000
+KERNEL_MEMORY = ("SUnreclaim:", "KernelStack:", "PageTables:", "VmallocUsed:")
+LINK_COLUMNS = {"rx_bytes": 0, "rx_packets": 1, "rx_drops": 3, "tx_bytes": 8, "tx_packets": 9, "tx_drops": 11}
+
+Sample = dict[str, float]
 
 
-def machine() -> dict[str, float]:
-    """CPU seconds of the whole kernel."""
-    ticks = Path("/proc/stat").read_text().partition("\n")[0].split()[1:9]
-    user, nice, system, idle, iowait, irq, softirq, steal = (int(count) * TICK for count in ticks)
-    return {
+def read(path: str) -> str:
+    with io.FileIO(path) as file:
+        return file.read().decode(errors="replace")
+
+
+def _after(text: str, label: str) -> list[str]:
+    """The words after `label` on its line."""
+    return text.partition(label)[2].partition("\n")[0].split()
+
+
+def machine(cpus: Collection[int]) -> Sample:
+    """The whole kernel's counters, with CPU seconds for these CPUs alone."""
+    stat, paging, memory = read("/proc/stat"), read("/proc/vmstat"), read("/proc/meminfo")
+    rows = (map(int, _after(stat, f"\ncpu{cpu} ")[:8]) for cpu in cpus)
+    user, nice, system, idle, iowait, irq, softirq, steal = (
+        sum(mode) * TICK for mode in zip(*rows, strict=True)
+    )
+    sample = {
         "cpu_user": user + nice,
         "cpu_system": system + irq,
         "cpu_softirq": softirq,
         "cpu_steal": steal,
         "cpu_iowait": iowait,
         "cpu_idle": idle,
+        "context_switches": int(_after(stat, "\nctxt ")[0]),
+        "page_faults": int(_after(paging, "\npgfault ")[0]),
+        "major_faults": int(_after(paging, "\npgmajfault ")[0]),
+        "memory_kernel": sum(int(_after(memory, label)[0]) for label in KERNEL_MEMORY) * 1024,
     }
+    if shootdowns := _after(read("/proc/interrupts"), "TLB:"):
+        sample["tlb_shootdowns"] = sum(int(word) for word in shootdowns if word.isdigit())
+    return sample
 
 
-def processes() -> dict[str, float]:
-    """CPU seconds of this PID namespace, with those of the children that have ended."""
-    user = system = 0
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            fields = stat.read_text().rpartition(")")[2].split()
-            user += int(fields[11]) + int(fields[13])
-            system += int(fields[12]) + int(fields[14])
-    return {"cpu_user": user * TICK, "cpu_system": system * TICK}
+class Processes:
+    """The processes of this PID namespace, with the children that they have waited for."""
+
+    def __init__(self, instruments: Collection[int]) -> None:
+        """What `instruments` use themselves is left out."""
+        self._instruments = {str(pid) for pid in instruments}
+        self._kernel_threads: set[str] = set()
+
+    def _scan(self) -> tuple[dict[str, list[str]], bool]:
+        found, whole = {}, True
+        for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+            if pid in self._kernel_threads:
+                continue
+            try:
+                fields = read(f"/proc/{pid}/stat").rpartition(")")[2].split()
+            except OSError:
+                whole = False
+                continue
+            if int(fields[6]) & PF_KTHREAD:
+                self._kernel_threads.add(pid)
+            else:
+                found[pid] = fields
+        return found, whole
+
+    def sample(self) -> Sample:
+        # A child that is reaped during a scan is missing both from the scan and from its parent's sums.
+        for _ in range(5):
+            found, whole = self._scan()
+            if whole:
+                break
+        measured = [fields for pid, fields in found.items() if pid not in self._instruments]
+
+        def total(own: int, of_children: int) -> int:
+            return sum(int(fields[own]) for fields in measured) + sum(
+                int(fields[of_children]) for fields in found.values()
+            )
+
+        return {
+            "cpu_user": total(11, 13) * TICK,
+            "cpu_system": total(12, 14) * TICK,
+            "page_faults": total(7, 8) + total(9, 10),
+            "major_faults": total(9, 10),
+            # The stopped ones are the servers of other workloads.
+            "memory_resident": sum(int(fields[21]) for fields in measured if fields[0] != "T") * PAGE,
+        }
 
 
-def network(interfaces: list[str]) -> dict[str, float]:
-    columns = {"rx_bytes": 0, "rx_packets": 1, "rx_drops": 3, "tx_bytes": 8, "tx_packets": 9, "tx_drops": 11}
-    lines = (line.partition(":") for line in Path("/proc/net/dev").read_text().splitlines())
+def network(interfaces: Collection[str]) -> Sample:
+    lines = (line.partition(":") for line in read("/proc/net/dev").splitlines())
     rows = [counts.split() for name, _, counts in lines if name.strip() in interfaces]
-    return {name: sum(int(row[column]) for row in rows) for name, column in columns.items()} if rows else {}
+    sample: Sample = {name: sum(int(row[column]) for row in rows) for name, column in LINK_COLUMNS.items()}
+    snmp = read("/proc/net/snmp").splitlines()
+    for name, protocol, key in (("retransmits", "Tcp:", "RetransSegs"), ("udp_drops", "Udp:", "InErrors")):
+        heading, counts = (line.split() for line in snmp if line.startswith(protocol))
+        sample[name] = int(counts[heading.index(key)])
+    return sample

@@ -107,6 +107,10 @@ def await_ready(name: str, log: str, pattern: str | None, port: int | None, time
     return f"exited with status {ended}"
 
 
+def pid(name: str) -> int:
+    return _services[name].pid
+
+
 def wait(name: str) -> int:
     return _services[name].wait()
 

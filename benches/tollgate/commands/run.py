@@ -81,6 +81,8 @@ def _refuse_others(option: str, *allowed: str) -> None:
 @click.option("--shard", callback=_shard, metavar="I/N", help="Measure one of N parts, with its baselines.")
 @click.option("--inventory", type=options.FILE, help="The hosts and interfaces of the platform ssh.")
 @click.option("--root", is_flag=True, help="Use sudo even where a user namespace would do, for more metrics.")
+@click.option("--tune", is_flag=True, help="Set the performance governor and turn turbo off, for this run.")
+@click.option("--flamegraph", is_flag=True, help="Profile the security role, in one more trial of each cell.")
 @click.option("--dry-run", is_flag=True, help="Show the plan and its duration.")
 def command(
     configs: tuple[str, ...],
@@ -103,6 +105,8 @@ def command(
     shard: tuple[int, int] | None,
     inventory: Path | None,
     root: bool,
+    tune: bool,
+    flamegraph: bool,
     dry_run: bool,
 ) -> None:
     """Measure configurations, each against its platform's baseline.
@@ -159,6 +163,8 @@ def command(
             shard=shard,
             inventory=inventory,
             root=root,
+            tune=tune,
+            flamegraph=flamegraph,
         )
     if resumed:
         resumed.require_request(request)
@@ -169,7 +175,7 @@ def command(
     if not plan.share:
         click.echo("Nothing to measure: this host skips all of it. --dry-run says why.", err=True)
     if dry_run:
-        session.check_proofs(plan)
+        session.check(plan)
         preview.show(plan)
     elif plan.share:
         prerequisites.install()
