@@ -27,4 +27,7 @@ def _row(cell: Cell, metrics: list[str]) -> Row:
         data |= spread(metric, share)
         title = "All" if metric == EFFICACY else metric.removeprefix("stopped_").replace("_", " ")
         shown[title] = formats.share(share) or "unknown"
+    clean = intervals.bounded(cell.values("client", "clean_share"), most=1)
+    data |= spread("clean_share", clean)
+    shown["Clean traffic delivered"] = formats.share(clean)
     return about(cell, data, shown)

@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from urllib.parse import quote
 
@@ -27,7 +26,7 @@ def page_only(report: Report, out: Path) -> None:
 
 
 def everything(report: Report, out: Path, workers: int = 1) -> None:
-    """More than one worker forks, which only a process without threads of its own may do."""
+    """Several workers are processes, which a caller that has threads should not start."""
     drawn = _draw(report, ["svg", "pdf", "png"], workers)
     _page(report, drawn, out)
     for name, files in drawn.items():
@@ -53,7 +52,7 @@ def _draw(report: Report, kinds: Sequence[str], workers: int) -> dict[str, dict[
 
     figures, render = report.drawable, partial(drawing.render, kinds=kinds)
     if workers > 1:
-        with ProcessPoolExecutor(workers, get_context("fork")) as pool:
+        with ProcessPoolExecutor(workers) as pool:
             files = list(pool.map(render, figures))
     else:
         files = list(map(render, figures))

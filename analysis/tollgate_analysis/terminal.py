@@ -83,6 +83,6 @@ def _ratio(cost: Cost) -> list[str]:
         lines.append(cost.verdict)
     if cost.other_rules and (counts := costs.rules_of(cell)):
         lines.append(f"other rules: {counts.loaded:,}")
-    if cost.stopped:
+    if cost.stopped and cell.first.kind == "defence":
         lines.append(f"stops {formats.percent(cost.stopped.value)}")
     return lines

@@ -132,7 +132,8 @@ def _counterpart(
     ]
     gaps = f" Unknown for some or all, and left out: {', '.join(unknown)}." if unknown else ""
     caption = f"{subject.caption} Lines are 95% intervals.{gaps}{cut}"
-    return Figure(name, title, caption, _panels(cells, subject.title, quantities[0].unit, bar, legend))
+    panels = _panels(cells, subject.title, quantities[0].unit, bar, legend)
+    return Figure(name, title, caption, panels, "" if panels else "the sweep's first point has no data")
 
 
 def _panels(
@@ -143,10 +144,11 @@ def _panels(
     parts: tuple[str, ...] = (),
     ratios: bool = False,
 ) -> list[Bars]:
-    return [
+    panels = (
         Bars(title, quantity, unit, [bar(cell) for cell in members], parts, ratios)
         for title, members in facets(cells).items()
-    ]
+    )
+    return [panel for panel in panels if any(each.estimate for each in panel.bars)]
 
 
 def _group(cell: Cell) -> str:

@@ -108,6 +108,7 @@ def _mean_series(series: list[Series], factor: float) -> list[tuple[float, Estim
             if end > start
         ]
         for each in series
+        if each.values
     ]
     return [
         (fmean(time for time, _ in moment), mean)
