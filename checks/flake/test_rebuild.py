@@ -39,6 +39,7 @@ def rebuild(tmp_path):
     (tmp_path / "flake/flake.nix").write_text(FLAKE)
     environment = os.environ | {
         "HOME": str(tmp_path),
+        "USER": "tester",
         "TOLLGATE_CACHE": str(tmp_path / "cache"),
         "NIX_REMOTE": f"local?store={tmp_path}/store&state={tmp_path}/state&log={tmp_path}/log",
         "NIX_CONFIG": "sandbox = false\nbuild-users-group =\nsubstituters =\nflake-registry =",

@@ -31,7 +31,7 @@ class Probes:
     def __init__(self, testbed: Testbed, port: int) -> None:
         self._testbed = testbed
         self._port = port
-        self._ends = {role: testbed.nodes[role] for role in ("client", "server")}
+        self._ends = {"client": testbed.nodes["client"], "server": testbed.nodes["server"]}
 
     def _on_both(
         self, call: str, args: Mapping[str, Mapping[str, object]], timeout: float = 0
