@@ -2,20 +2,18 @@
 
 import json
 import re
-import subprocess
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import cast
 
 from pydantic import ValidationError
 
-from tollgate import tree
+from tollgate import nix
 from tollgate.definitions import Defence, Definitions, File, Param, Runnable, Workload
-from tollgate.errors import TollgateError, UsageError
+from tollgate.errors import UsageError
 
 Context = Mapping[str, object]
 MODELS: dict[str, type[Runnable]] = {"defences": Defence, "workloads": Workload}
@@ -92,40 +90,10 @@ class Catalogue:
         for file in self.extensions:
             if not file.is_file():
                 raise UsageError(f"{file}: no such file")
-        text, log = _evaluate(json.dumps({"extensions": [str(file) for file in self.extensions], **more}))
+        text, log = nix.evaluate(json.dumps({"extensions": [str(file) for file in self.extensions], **more}))
         for path in map(Path, set(re.findall(r"^trace: reads (/.*)", log, re.MULTILINE))):
             self.read.add(path / "default.nix" if path.is_dir() else path)
         return text
-
-
-@cache
-def _evaluate(request: str) -> tuple[str, str]:
-    """The answer, and what Nix logged."""
-    with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
-        file.write(request)
-        file.flush()
-        command = ["nix-instantiate", "--store", "dummy://", "--eval", "--strict", "--json", "--show-trace"]
-        command += [str(tree.ROOT / "hosts/catalogue/resolve.nix"), "--argstr", "request", file.name]
-        try:
-            done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-        except FileNotFoundError:
-            raise TollgateError(
-                "nix-instantiate is missing, and it reads the catalogue. Install Nix or the package nix-bin."
-            ) from None
-    if done.returncode:
-        raise UsageError(without_trace(done.stderr))
-    return done.stdout, done.stderr
-
-
-def without_trace(stderr: str) -> str:
-    """Nix's message, its position and the field that was being read."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", stderr)
-    # Newer versions print the trace first and the message last; older ones start with the message.
-    message, _, rest = text.rpartition("error:")[2].strip().partition("\n")
-    position = re.match(r"\s*at (/.*:\d+:\d+):", rest)
-    field = re.search(r"tollgate: (.*)", text)
-    where: Sequence[str] = [match[1] for match in (field, position) if match]
-    return "\n  ".join([*where, message]) if where else message
 
 
 def _invalid(error: ValidationError, origin: str, prefix: str) -> UsageError:

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tollgate import completion
+
 if TYPE_CHECKING:
     from tollgate.catalogue import Catalogue
 
@@ -25,6 +27,7 @@ settings = click.option(
     "settings",
     multiple=True,
     metavar="NAME.PARAM=VALUE[,VALUE...]",
+    shell_complete=completion.settings,
     help="Set a parameter; several values make a sweep.",
 )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from tollgate import options
+from tollgate import completion, options
 from tollgate.errors import unknown
 
 
@@ -17,13 +17,14 @@ def _section(title: str, rows: Mapping[str, str]) -> str:
 
 
 @click.command("list")
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completion.owners)
 @options.extensions
 def command(name: str | None, extensions: tuple[Path, ...]) -> None:
     """Show what exists, or the parameters of NAME."""
-    catalogue = options.catalogue(extensions)
-    known = catalogue.all
+    from tollgate import nix, prerequisites
+
     if name is not None:
+        catalogue = options.catalogue(extensions)
         if name not in catalogue.params:
             raise unknown("defence, workload or group of settings", name, catalogue.params)
         rows = {}
@@ -42,10 +43,11 @@ def command(name: str | None, extensions: tuple[Path, ...]) -> None:
         )
         return
 
-    sections = [_section("Configurations", known.configurations)]
+    prerequisites.install(["nix-instantiate"])
+    # Checking takes longer than all the rest, and only the user's files need it.
+    known = options.catalogue(extensions).all.model_dump() if extensions else nix.outline()
+    sections = [_section("Configurations", known["configurations"])]
     for title in ("platforms", "defences", "workloads", "suites", "settings"):
-        entries = getattr(known, title)
-        sections.append(
-            _section(title.capitalize(), {key: entry.description for key, entry in entries.items()})
-        )
+        rows = {key: entry.get("description", "") for key, entry in known[title].items()}
+        sections.append(_section(title.capitalize(), rows))
     click.echo("\n".join(sections) + "\n`tollgate list NAME` shows the parameters that --set takes.")

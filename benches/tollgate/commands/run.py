@@ -7,7 +7,7 @@ from typing import Literal
 
 import click
 
-from tollgate import options
+from tollgate import completion, options
 from tollgate.errors import UsageError
 
 
@@ -36,9 +36,14 @@ def _refuse_others(option: str, *allowed: str) -> None:
 
 
 @click.command("run")
-@click.argument("configs", nargs=-1, metavar="CONFIG...")
+@click.argument("configs", nargs=-1, metavar="CONFIG...", shell_complete=completion.configs)
 @click.option(
-    "--workload", "workloads", multiple=True, metavar="A,B", help="Workloads, in place of the profile's."
+    "--workload",
+    "workloads",
+    multiple=True,
+    metavar="A,B",
+    shell_complete=completion.workloads,
+    help="Workloads, in place of the profile's.",
 )
 @click.option(
     "--profile", type=click.Choice(["quick", "standard", "paper"]), default="standard", show_default=True
@@ -53,7 +58,12 @@ def _refuse_others(option: str, *allowed: str) -> None:
 )
 @options.settings
 @options.extensions
-@click.option("--suite", metavar="NAME", help="A named set of configurations, workloads and sweeps.")
+@click.option(
+    "--suite",
+    metavar="NAME",
+    shell_complete=completion.suites,
+    help="A named set of configurations, workloads and sweeps.",
+)
 @click.option(
     "--precision", callback=_share, metavar="PERCENT", help="Add blocks until the intervals are this tight."
 )
