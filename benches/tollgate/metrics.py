@@ -8,7 +8,6 @@ from typing import Any
 
 from tollgate_analysis.records import Metric, Series
 
-from tollgate import perfstat
 from tollgate.cores import Placement
 from tollgate.definitions import ROLES
 from tollgate.node import Node
@@ -47,12 +46,7 @@ class Meter:
             for role in ROLES
         } | {"testbed": Source(host, "host", [], list(placement.host_cpus))}
         self._preparing = {
-            role: source.node.submit(
-                "sampler.prepare",
-                scope=source.scope,
-                software=list(perfstat.SOFTWARE) if source.scope == "processes" else ["cpu-migrations"],
-                hardware=list(perfstat.HARDWARE),
-            )
+            role: source.node.submit("sampler.prepare", scope=source.scope)
             for role, source in self._sources.items()
         }
 
@@ -60,7 +54,7 @@ class Meter:
         return {role: self._sources[role].node.result(call) for role, call in calls.items()}
 
     def ready(self) -> None:
-        """In a container, perf counts only the processes that start after this."""
+        """In a container, perf events count only the processes that start after this."""
         self._results(self._preparing)
 
     @contextmanager
@@ -85,15 +79,12 @@ class Meter:
         for role, source in self._sources.items():
             recording = Recording(**stopped[role])
             window.tallies[role] = Tally(role, source.scope, recording, source.allotted)
-            if recording.perf:
-                window.raw[f"{role}.perf"] = recording.perf
 
 
 @dataclass(frozen=True)
 class Window:
     apart: bool  # each role has cores of its own
     tallies: dict[str, Tally] = field(default_factory=dict)
-    raw: dict[str, str] = field(default_factory=dict)
 
     def metrics(self, work: list[Metric]) -> list[Metric]:
         done = {metric.metric: metric.value for metric in work}

@@ -8,19 +8,28 @@ from typing import Literal
 
 from tollgate_analysis.records import Metric, Series
 
-from tollgate import perfstat
-
 Scope = Literal["machine", "processes", "host"]
 
 BUSY = ("cpu_user", "cpu_system", "cpu_softirq")
 DOMAINS = ("package", "core", "dram")
+EVENTS = (
+    "context_switches",
+    "migrations",
+    "cycles",
+    "instructions",
+    "cache_references",
+    "cache_misses",
+    "dtlb_misses",
+    "itlb_misses",
+    "branch_misses",
+)
 LEVELS = ("memory_resident", "memory_kernel", "queue_rx", "queue_tx")  # averaged, where the rest is summed
 
 OF_ALL = {
     **dict.fromkeys((*BUSY, "cpu_steal", "cpu_iowait", "cpu_total"), "s"),
     **dict.fromkeys(("memory_resident", "memory_peak", "memory_kernel"), "B"),
     **dict.fromkeys(("cpu_utilisation", "page_faults", "major_faults", "tlb_shootdowns", "ipc"), "1"),
-    **dict.fromkeys(perfstat.EVENTS.values(), "1"),
+    **dict.fromkeys(EVENTS, "1"),
     "cpu_per_gb": "s/GB",
     "cpu_per_request": "s/req",
     "energy_per_gb": "J/GB",
@@ -46,9 +55,7 @@ class Recording:
 
     samples: Sequence[Mapping[str, float]]
     cpus: int
-    perf: str
-    perf_fault: str | None
-    hardware_counters: bool
+    missing: Mapping[str, str]  # the perf events that could not be opened, and why
     rapl_fault: str | None
 
 
@@ -63,15 +70,11 @@ class Tally:
         self.times = [sample["time"] - samples[0]["time"] for sample in samples[1:]]
         self.seconds = self.times[-1]
         self._spans = [end - start for start, end in pairwise([0, *self.times])]
-        counts = perfstat.parse(recording.perf, per_task=scope == "processes")
-        self._missing = counts.missing
 
         self.steps: dict[str, list[float]] = {}
         self.totals: dict[str, float] = {}
-        for name, steps in counts.intervals.items():
-            self.steps[name], self.totals[name] = steps, sum(steps)
-        for name in samples[0].keys() - {"time"}:
-            values = [sample[name] for sample in samples]
+        for name in samples[-1].keys() - {"time"}:
+            values = [sample.get(name, 0) for sample in samples]
             if name in LEVELS:
                 # At the edges the load is not running.
                 self.steps[name], self.totals[name] = values[1:], fmean(values[1:-1] or values)
@@ -125,10 +128,8 @@ class Tally:
         if name == "ipc":
             lacking = [part for part in ("cycles", "instructions") if part not in self.totals]
             return self._reason(lacking[0]) if lacking else "no cycle was counted"
-        if name in perfstat.HARDWARE.values() and not recording.hardware_counters:
-            return "the kernel has no hardware counters"
-        if name in perfstat.EVENTS.values():
-            return self._missing.get(name) or recording.perf_fault or "perf printed no count"
+        if name in EVENTS:
+            return recording.missing.get(name, "no hardware counter was free for this perf event")
         if name.startswith(("energy_", "power_")):
             return recording.rapl_fault or "RAPL measures whole processors; see the testbed"
         if self._scope == "processes":
@@ -165,7 +166,7 @@ class Tally:
                 values=[round(value, 4) for value in self.steps[name][:kept]],
             )
             for name, unit in UNITS.items()
-            if len(self.steps.get(name, ())) == len(self.times)
+            if name in self.steps
         ]
 
 

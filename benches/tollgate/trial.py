@@ -117,7 +117,6 @@ class TrialRun:
             window.saturated(),
         )
         found.notes += window.notes()
-        found.raw |= window.raw
 
         if not (in_time or self._job.timed.local) and any(proof.proves for proof in self._proofs):
             raise TrialError(f"the load ended after {found.seconds:.1f} s, before it could be probed.")

@@ -19,6 +19,7 @@ in
   params = {
     pattern = {
       default = "randrw";
+      paper = "randread";
       choices = [
         "randrw"
         "randread"
@@ -42,6 +43,7 @@ in
     };
     disk = {
       default = 64;
+      paper = 1024;
       min = 8;
       max = 16384;
       description = "Size of the file, in MiB.";

@@ -30,12 +30,14 @@ in
   params = {
     connections = {
       default = 4;
+      paper = 8;
       min = 1;
       max = 1000;
       description = "Parallel connections, with a thread each.";
     };
     tables = {
       default = 1;
+      paper = 10;
       min = 1;
       max = 100;
       description = "Number of tables.";
@@ -45,6 +47,15 @@ in
       min = 1000;
       max = 10000000;
       description = "Rows in each table.";
+    };
+    keys = {
+      default = "uniform";
+      paper = "special";
+      choices = [
+        "uniform"
+        "special"
+      ];
+      description = "Which rows are chosen. sysbench's special favours a few, over which transactions deadlock.";
     };
     mix = {
       default = "read_write";
@@ -78,10 +89,12 @@ in
     ++ [
       "--threads=${toString params.connections}"
       "--time=${toString seconds}"
+      "--rand-type=${params.keys}"
       "--percentile=99"
       "run"
     ];
   failure.regex = "^FATAL: (.*)";
+  notes = [ { regex = "^server: .*"; } ];
   headline = "rate";
   metrics = {
     rate = field "^ +transactions: +\\d+ +\\((\\S+) per sec" "1/s" 1;

@@ -57,6 +57,7 @@ in
     };
     size = {
       default = 64;
+      paper = 3;
       min = 1;
       max = 1048576;
       description = "Bytes in each value.";
@@ -66,8 +67,11 @@ in
       choices = [
         "get"
         "set"
+        "lpush"
+        "lpop"
+        "sadd"
       ];
-      description = "The command to repeat.";
+      description = "The command to repeat. lpop finds an empty list, and lpush's list is dropped at 256 MB.";
     };
     tls = tls.param;
   };
@@ -81,6 +85,8 @@ in
         protected-mode no
         save ""
         appendonly no
+        maxmemory ${if params.command == "lpush" then "256mb" else "0"}
+        maxmemory-policy allkeys-random
       ''
       + (
         if params.tls then
@@ -120,7 +126,13 @@ in
       };
       bytes = {
         run = "count";
-        scale = params.size;
+        # These two carry no value, so their requests' own lengths count.
+        scale =
+          {
+            lpop = 26;
+            sadd = 52;
+          }
+          .${params.command} or params.size;
         unit = "B";
       };
     };

@@ -2,11 +2,13 @@
 
 import io
 import os
+from collections import Counter
 from collections.abc import Collection
 
 TICK = 1 / os.sysconf("SC_CLK_TCK")
 PAGE = os.sysconf("SC_PAGE_SIZE")
 PF_KTHREAD = 0x200000
+SIGCHLD = 1 << 16  # in a mask of signals
 KERNEL_MEMORY = ("SUnreclaim:", "KernelStack:", "PageTables:", "VmallocUsed:")
 LINK_COLUMNS = {"rx_bytes": 0, "rx_packets": 1, "rx_drops": 3, "tx_bytes": 8, "tx_packets": 9, "tx_drops": 11}
 
@@ -54,6 +56,8 @@ class Processes:
         """What `instruments` use themselves is left out."""
         self._instruments = {str(pid) for pid in instruments}
         self._kernel_threads: set[str] = set()
+        self._latest: dict[str, list[str]] = {}
+        self._unwaited: Counter[int] = Counter()
 
     def _scan(self) -> tuple[dict[str, list[str]], bool]:
         found, whole = {}, True
@@ -77,12 +81,17 @@ class Processes:
             found, whole = self._scan()
             if whole:
                 break
+        # A parent that ignores SIGCHLD inherits no sums, so those of its children stay as last seen.
+        for pid, fields in self._latest.items():
+            if pid not in found and fields[1] in found and int(found[fields[1]][30]) & SIGCHLD:
+                self._unwaited.update({column: int(fields[column]) for column in range(7, 15)})
+        self._latest = found
         measured = [fields for pid, fields in found.items() if pid not in self._instruments]
 
         def total(own: int, of_children: int) -> int:
-            return sum(int(fields[own]) for fields in measured) + sum(
-                int(fields[of_children]) for fields in found.values()
-            )
+            ended = self._unwaited[own] + self._unwaited[of_children]
+            ended += sum(int(fields[of_children]) for fields in found.values())
+            return ended + sum(int(fields[own]) for fields in measured)
 
         return {
             "cpu_user": total(11, 13) * TICK,

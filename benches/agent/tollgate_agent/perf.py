@@ -1,75 +1,120 @@
-"""One `perf stat` that lives as long as the agent, since starting one takes seconds under emulation."""
+"""The kernel's perf events, as perf_event_open(2) documents them.
 
+`perf stat` would take seconds to start under emulation, cannot be made to print at the edges of a window, and
+falls back to counting user space alone.
+"""
+
+import ctypes
+import errno
 import os
-import subprocess
-from contextlib import suppress
+import resource
+import struct
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-NEVER = str(2_000_000_000)  # milliseconds between the intervals that perf prints unasked
+from tollgate_agent.counters import Sample
+
+DEVICES = Path("/sys/bus/event_source/devices")
+SYSCALL = {"x86_64": 298, "aarch64": 241}
+HARDWARE, SOFTWARE, HW_CACHE = 0, 1, 3
+READ_MISS = 1 << 16
+EVENTS = {
+    "context_switches": (SOFTWARE, 3),
+    "migrations": (SOFTWARE, 4),
+    "cycles": (HARDWARE, 0),
+    "instructions": (HARDWARE, 1),
+    "cache_references": (HARDWARE, 2),
+    "cache_misses": (HARDWARE, 3),
+    "branch_misses": (HARDWARE, 5),
+    "dtlb_misses": (HW_CACHE, 3 | READ_MISS),
+    "itlb_misses": (HW_CACHE, 4 | READ_MISS),
+}
+ATTRIBUTES = struct.Struct("=IIQ16xQQ16x")  # type, size, config, read_format, flags
+READING = struct.Struct("=QQQ")  # the count, and the nanoseconds enabled and running
+WITH_TIMES, INHERIT, CLOEXEC = 3, 2, 8
+
+Reading = tuple[int, ...]
 
 
-def has_hardware_counters() -> bool:
-    """The PMU is `cpu`, or on hybrid and Arm processors one for each kind of core, which lists its `cpus`."""
-    devices = Path("/sys/bus/event_source/devices")
-    return (devices / "cpu").exists() or any(devices.glob("*/cpus"))
+def kinds_of_core(devices: Path = DEVICES) -> list[int]:
+    """The PMUs of a hybrid processor, each of which counts on its own cores; otherwise 0, the default one."""
+    found = [int((cpus.parent / "type").read_text()) for cpus in sorted(devices.glob("*/cpus"))]
+    return found if len(found) > 1 else [0]
 
 
-class Unavailable(Exception):
-    pass
+def scaled(before: Sequence[Reading], after: Sequence[Reading]) -> float | None:
+    """One event's rise on all kinds of core, scaled up for the time that it had no hardware counter."""
+    rises = [[b - a for a, b in zip(*pair, strict=True)] for pair in zip(before, after, strict=True)]
+    counts, enabled, running = zip(*rises, strict=True)
+    if not sum(running):
+        return None if max(enabled) else 0
+    return float(sum(counts) * max(enabled) / sum(running))
 
 
-class Stat:
-    """Counts the whole machine, or what `thread` starts from now on. Each command prints an interval."""
+def _open(kind: int, config: int, pid: int, cpu: int) -> int:
+    attributes = ATTRIBUTES.pack(kind, ATTRIBUTES.size, config, WITH_TIMES, INHERIT if cpu < 0 else 0)
+    numbers = map(ctypes.c_long, (pid, cpu, -1, CLOEXEC))
+    syscall = ctypes.CDLL(None, use_errno=True).syscall
+    if (descriptor := int(syscall(ctypes.c_long(SYSCALL[os.uname().machine]), attributes, *numbers))) < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
-    def __init__(self, events: list[str], thread: int | None) -> None:
-        self._output = os.memfd_create("perf")
-        self._taken = 0
-        (commands, self._commands), (self._answers, answers) = os.pipe(), os.pipe()
-        target = ["--all-cpus"] if thread is None else ["--tid", str(thread)]
-        command = ["perf", "stat", *target, "--event", ",".join(events), "--field-separator", ";"]
-        command += ["--interval-print", NEVER, "--delay", "-1", "--control", f"fd:{commands},{answers}"]
-        try:
-            self.pid = subprocess.Popen(
-                command,
-                env=os.environ | {"LC_ALL": "C"},
-                stdin=subprocess.DEVNULL,
-                stdout=self._output,
-                stderr=self._output,
-                pass_fds=(commands, answers),
-            ).pid
-        except FileNotFoundError:
-            raise Unavailable("perf is not installed") from None
-        finally:
-            os.close(commands)
-            os.close(answers)
-        self._tell("ping")
 
-    def _tell(self, command: str) -> None:
-        with suppress(BrokenPipeError):
-            os.write(self._commands, f"{command}\n".encode())
-            if os.read(self._answers, 16):
-                return
-        said = self._take()
-        if "perf_event_paranoid" in said:
-            raise Unavailable("perf_event_paranoid keeps perf from counting without root")
-        raise Unavailable(f"perf failed: {' '.join(said.split())[:160]}")
+def _reason(error: OSError) -> str:
+    if isinstance(error, PermissionError):
+        return "without root, perf_event_paranoid forbids this perf event"
+    if error.errno in (errno.ENOENT, errno.EOPNOTSUPP, errno.EINVAL, errno.ENODEV):
+        return "the processor or the VM has no such perf counter"
+    return f"perf events cannot be opened: {error.strerror}"
 
-    def _take(self) -> str:
-        data = os.pread(self._output, os.fstat(self._output).st_size, self._taken)
-        self._taken += len(data)
-        return data.decode(errors="replace")
 
-    def begin(self) -> None:
-        self._tell("enable")
-        # perf answers a command before it prints, and the next one after.
-        self._tell("ping")
-        self._take()
+class Events:
+    """Counts on each of `cpus`, or with none given, in whatever this process starts from now on."""
 
-    def mark(self) -> None:
-        self._tell("enable")
+    def __init__(self, names: Collection[str], cpus: Collection[int] = ()) -> None:
+        self.missing: dict[str, str] = {}
+        self._counters: dict[str, dict[int, list[int]]] = {}
+        self._first: dict[str, dict[int, list[Reading]]] = {}
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, soft + len(names) * len(cpus)), hard))
+        for name in names:
+            try:
+                self._counters[name] = {cpu: self._on(cpu, *EVENTS[name]) for cpu in cpus or [-1]}
+            except OSError as error:
+                self.missing[name] = _reason(error)
 
-    def end(self) -> str:
-        """One interval for each mark, and the last."""
-        self._tell("disable")
-        self._tell("ping")
-        return self._take()
+    @staticmethod
+    def _on(cpu: int, kind: int, config: int) -> list[int]:
+        opened, refusals = [], []
+        for pmu in [0] if kind == SOFTWARE else kinds_of_core():
+            try:
+                opened.append(_open(kind, config | pmu << 32, os.getpid() if cpu < 0 else -1, cpu))
+            except OSError as error:
+                refusals.append(error)
+        # A CPU is of one kind, and a process may run on any.
+        if refusals and (cpu < 0 or not opened):
+            raise refusals[0]
+        return opened
+
+    def _read(self, cpus: Collection[int]) -> dict[str, dict[int, list[Reading]]]:
+        return {
+            name: {
+                cpu: [READING.unpack(os.read(descriptor, READING.size)) for descriptor in descriptors]
+                for cpu, descriptors in by_cpu.items()
+                if cpu < 0 or cpu in cpus
+            }
+            for name, by_cpu in self._counters.items()
+        }
+
+    def begin(self, cpus: Collection[int]) -> Sample:
+        self._first = self._read(cpus)
+        return dict.fromkeys(self._first, 0)
+
+    def sample(self, cpus: Collection[int]) -> Sample:
+        """The rises since `begin`. An event that has yet to get its turn on the hardware is left out."""
+        sample: Sample = {}
+        for name, by_cpu in self._read(cpus).items():
+            counts = [scaled(self._first[name][cpu], readings) for cpu, readings in by_cpu.items()]
+            if None not in counts:
+                sample[name] = sum(filter(None, counts))
+        return sample

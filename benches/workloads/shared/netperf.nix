@@ -32,18 +32,21 @@ let
         "netserver"
         "-D"
         "-4"
+        "-f"
       ];
       client =
         {
           params,
           server,
           seconds,
+          count,
           ...
         }:
         [
           "netperf"
           "-H${server}"
-          "-l${toString seconds}"
+          # After a timed TCP_CRR, the server waits four more seconds for connections.
+          (if test == "TCP_CRR" then "-l-${toString count}" else "-l${toString seconds}")
           "-t${test}"
           "-P0"
           "-f${if builtins.elem "MEAN_LATENCY" keys then "x" else "k"}"

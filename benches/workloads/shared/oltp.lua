@@ -1,11 +1,11 @@
--- Runs one of sysbench's OLTP scripts and adds what its own report lacks: the server, the bytes and the median.
+-- Runs one of sysbench's OLTP scripts and adds what its own report lacks: the bytes, and which server it was.
 require("oltp_" .. os.getenv("OLTP_MIX"))
 
 local function ask(query)
    local connection = sysbench.sql.driver():connect()
-   local name, value = connection:query_row(query)
+   local _, value = connection:query_row(query)
    connection:disconnect()
-   return value, name
+   return value
 end
 
 local function moved()
@@ -20,5 +20,6 @@ end
 
 function done()
    print(string.format("bytes moved: %.0f", moved() - before))
-   print("server: " .. ask("SELECT 1, CONCAT(@@version, ' ', @@version_comment)"))
+   local version = ask("SHOW VARIABLES LIKE 'version'")
+   print(string.format("server: %s %s", version:find("MariaDB") and "MariaDB" or "MySQL", version:match("[%d.]+")))
 end
