@@ -41,6 +41,8 @@ def conditions(folder: Folder) -> dict[str, str]:
         "duration": f"{run.duration:g} s",
         "warm-up": f"{run.warmup:g} s",
     }
+    for role, host in run.remote_hosts.items():
+        found[f"host of the {role} role"] = f"{host.id}: {host.cpu}, {host.cores} cores, Linux {host.kernel}"
     used = {trial.accelerator for trial in folder.trials} | {run.accelerator}
     if names := ["tcg (emulated)" if name == "tcg" else name for name in used if name]:
         found["accelerator"] = _joined(names)

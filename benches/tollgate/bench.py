@@ -63,7 +63,13 @@ def booted(
     }
     with enclosure.room() as room:
         order = Order(
-            kit, platform, known.topology, allotments, accelerator if platform.machine else None, room
+            kit,
+            platform,
+            known.topology,
+            allotments,
+            accelerator if platform.machine else None,
+            room,
+            plan.inventory,
         )
         try:
             testbed = DRIVERS[platform.driver](order)

@@ -98,5 +98,8 @@ def lack(feature: str, platform: Platform) -> str | None:
     """The rest of a sentence that starts with the entry's name, or None if nothing lacks."""
     if feature not in FEATURES:
         raise unknown("need", feature, FEATURES)
+    if platform.driver == "ssh" and feature != "guest-kernel":
+        # This host's kernel says nothing of theirs. If one lacks it, the defence fails to start.
+        return None
     present = (platform.machine is not None and FEATURES[feature].in_guest) or on_host(feature)
     return None if present else FEATURES[feature].lack

@@ -1,11 +1,13 @@
 """Gives the measured links their addresses, routes and settings."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from tollgate_analysis.records import Link
 
 from tollgate.definitions import ROLES, Role, Topology
+from tollgate.errors import TrialError
 from tollgate.testbed import Testbed
 
 OFFLOADS = (
@@ -16,6 +18,18 @@ OFFLOADS = (
 )
 FLAGS = dict(zip(OFFLOADS, ("tx", "tso", "gso", "gro"), strict=True))
 BRIDGE = "tollgate-wire"
+CARRIER_LIMIT = 30
+
+
+def await_carrier(testbed: Testbed) -> None:
+    """A real NIC negotiates its link for seconds, also after a new MTU or other offloads."""
+    deadline = time.monotonic() + CARRIER_LIMIT
+    for role in testbed.hosts:
+        for interface in testbed.interfaces(role):
+            while testbed.nodes[role].read(f"/sys/class/net/{interface}/carrier").strip() != "1":
+                if time.monotonic() > deadline:
+                    raise TrialError(f"{interface} of the {role} role has no carrier. Check its cable.")
+                time.sleep(0.2)
 
 
 class Wiring:
@@ -31,6 +45,7 @@ class Wiring:
             with ThreadPoolExecutor() as pool:
                 list(pool.map(lambda role: self._configure(role, link, bridged), ROLES))
             self._current = (link, bridged)
+            await_carrier(self._testbed)
 
     def _configure(self, role: Role, link: Link, bridged: bool) -> None:
         node, ends = self._testbed.nodes[role], self._testbed.links[role]

@@ -11,7 +11,7 @@ from tollgate_analysis.records import Metric, Series
 from tollgate.cores import Placement
 from tollgate.definitions import ROLES
 from tollgate.node import Node
-from tollgate.tally import Recording, Scope, Tally
+from tollgate.tally import Recording, Scope, Tally, names
 from tollgate.testbed import Testbed
 
 SATURATED = 0.9
@@ -35,7 +35,7 @@ class Meter:
         self._emulated = testbed.accelerator == "tcg"
         self._apart = placement.apart
         shared = testbed.scope == "processes"
-        self._sources = {
+        self._sources: dict[str, Source] = {
             role: Source(
                 testbed.nodes[role],
                 testbed.scope,
@@ -44,7 +44,10 @@ class Meter:
                 placement.allotted[role] if shared else None,
             )
             for role in ROLES
-        } | {"testbed": Source(host, "host", [], list(placement.host_cpus))}
+        }
+        self._kernels: dict[str, str] = {role: real.kernel for role, real in testbed.hosts.items()}
+        if not self._kernels:
+            self._sources["testbed"] = Source(host, "host", [], list(placement.host_cpus))
         self._preparing = {
             role: source.node.submit("sampler.prepare", scope=source.scope)
             for role, source in self._sources.items()
@@ -70,7 +73,7 @@ class Meter:
                 for role, source in self._sources.items()
             }
         )
-        window = Window(self._apart)
+        window = Window(self._apart, kernels=self._kernels)
         try:
             yield window
         finally:
@@ -81,16 +84,40 @@ class Meter:
             window.tallies[role] = Tally(role, source.scope, recording, source.allotted)
 
 
+def _summed(hosts: list[list[Metric]], units: Mapping[str, str]) -> list[Metric]:
+    """The testbed's metrics, where it is several real hosts."""
+    summed = []
+    for name, unit in units.items():
+        parts = [metric for metrics in hosts for metric in metrics if metric.metric == name]
+        reason = next((part.missing_reason for part in parts if part.value is None), None)
+        if name in ("cpu_utilisation", "ipc", "memory_peak"):
+            reason = "it does not add up over hosts; see the roles"
+        elif not parts or name.startswith("energy_"):
+            reason = "it is not measured on remote hosts"
+        value = None if reason else sum(part.value or 0 for part in parts)
+        summed.append(Metric(role="testbed", metric=name, value=value, unit=unit, missing_reason=reason))
+    return summed
+
+
 @dataclass(frozen=True)
 class Window:
     apart: bool  # each role has cores of its own
     tallies: dict[str, Tally] = field(default_factory=dict)
+    kernels: dict[str, str] = field(default_factory=dict)  # by role, on real hosts
 
     def metrics(self, work: list[Metric]) -> list[Metric]:
         done = {metric.metric: metric.value for metric in work}
         units = {"gb": ("bytes", 1e9), "request": ("requests", 1)}
         amounts = {unit: amount / size for unit, (name, size) in units.items() if (amount := done.get(name))}
-        return [metric for tally in self.tallies.values() for metric in tally.metrics(amounts)]
+        by_role = {role: tally.metrics(amounts) for role, tally in self.tallies.items()}
+        if self.kernels:
+            once = {kernel: by_role[role] for role, kernel in self.kernels.items()}
+            by_role["testbed"] = _summed(list(once.values()), names("host", amounts))
+        return [metric for metrics in by_role.values() for metric in metrics]
+
+    def _sharing(self) -> list[str]:
+        kernels = list(self.kernels.values())
+        return [role for role, kernel in self.kernels.items() if kernels.count(kernel) > 1]
 
     def series(self) -> list[Series]:
         return [series for tally in self.tallies.values() for series in tally.series()]
@@ -98,12 +125,17 @@ class Window:
     def saturated(self) -> str | None:
         loads = {role: tally.load for role, tally in self.tallies.items()}
         # A guest counts the time that it waits for a full host as its own work.
-        if loads.pop("testbed") >= SATURATED and not self.apart:
+        if loads.pop("testbed", 0) >= SATURATED and not self.apart:
             return "host"
         busiest = max(loads, key=loads.__getitem__)
-        return busiest if loads[busiest] >= SATURATED else None
+        if loads[busiest] < SATURATED:
+            return None
+        return "host" if busiest in self._sharing() else busiest
 
     def notes(self) -> list[str]:
+        if self.kernels:
+            sharing = " and ".join(self._sharing())
+            return [f"{sharing} shared a host, and each has the counters of all of it"] * bool(sharing)
         host = self.tallies["testbed"]
         limit = DISTURBED * max(host.totals["cpu_total"], host.seconds)
         return [DISTURBED_NOTE] if host.totals["cpu_foreign"] > limit else []

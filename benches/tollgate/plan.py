@@ -10,7 +10,7 @@ from typing import Literal
 
 from tollgate_analysis.records import Link, Skipped
 
-from tollgate import fit, params, shards
+from tollgate import fit, inventory, params, shards
 from tollgate.catalogue import Catalogue
 from tollgate.definitions import ROLES, Experiment, Value
 from tollgate.errors import UsageError, unknown
@@ -88,6 +88,12 @@ class Plan:
             raise UsageError(
                 f"--set {idle[0]} changes nothing: this run does not use {idle[0].partition('.')[0]}."
             )
+        remote = any(catalogue.all.platforms[cell.platform].driver == "ssh" for cell in self.cells)
+        if remote and not request.inventory:
+            raise UsageError("the platform ssh needs --inventory FILE, which names its hosts and interfaces.")
+        if request.inventory and not remote:
+            raise UsageError("--inventory changes nothing: name a configuration such as ssh/suricata.")
+        self.inventory = inventory.read(request.inventory) if request.inventory else None
         # All else stays that of the whole plan, so that the shards' folders can be merged.
         self.share = self.cells
         if request.shard:

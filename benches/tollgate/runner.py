@@ -77,6 +77,7 @@ class Runner:
                         live = stack.enter_context(
                             bench.booted(self.plan, cells[0], self.kit, self.enclosure, self.accelerator)
                         )
+                        self.store.describe_hosts(live.testbed.hosts)
                     try:
                         self._run_stint(live, stint)
                     except (Spoilt, TrialError) as error:

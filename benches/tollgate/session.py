@@ -27,7 +27,7 @@ from tollgate import (
 )
 from tollgate.earlier import Earlier
 from tollgate.enclosure import Enclosure
-from tollgate.errors import FULL, TollgateError, full_disk
+from tollgate.errors import FULL, TollgateError, UsageError, full_disk
 from tollgate.estimate import Estimate
 from tollgate.inputs import Inputs
 from tollgate.kit import Kit
@@ -43,6 +43,8 @@ def check(plan: Plan) -> None:
     """What can be refused without a kit."""
     cores.check(plan)
     if plan.request.tune:
+        if plan.inventory:
+            raise UsageError("--tune acts on this host alone, and not on those of the inventory.")
         tuning.settings()
     for name in sorted(plan.contents & plan.catalogue.all.defences.keys()):
         proofs.check(name, plan.catalogue.all.defences[name])

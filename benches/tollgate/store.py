@@ -14,9 +14,11 @@ from tollgate_analysis import folder as folders
 from tollgate_analysis.records import Run, Trial
 
 from tollgate import cache
+from tollgate.definitions import Role
 from tollgate.errors import FULL, UsageError
 from tollgate.inputs import Inputs
 from tollgate.plan import Cell
+from tollgate.testbed import RealHost
 
 DEFAULT = Path("results")
 PARTIAL = "run.json.partial"
@@ -131,6 +133,19 @@ class Store:
         with suppress(OSError):
             os.fsync(descriptor)
         os.close(descriptor)
+
+    def describe_hosts(self, hosts: Mapping[Role, RealHost]) -> None:
+        """They are known only once the testbed has booted, and have to be the same at every boot."""
+        found = {role: host.description for role, host in hosts.items()}
+        for role, now in found.items():
+            then = self.run.remote_hosts.get(role, now)
+            if (then.id, then.cores, then.kernel) != (now.id, now.cores, now.kernel):
+                raise UsageError(
+                    f"the {role} role's host, its kernel or its cores have changed since the run began. "
+                    f"Put it back, or start afresh with: tollgate run --from {self.folder}"
+                )
+        if found and not self.run.remote_hosts:
+            self.update(remote_hosts=found)
 
     def raw_folder(self, cell: Cell, block: int) -> str:
         """An unused one, relative to the results."""

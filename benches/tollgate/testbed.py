@@ -6,9 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tollgate_analysis.records import Host
+
 from tollgate.definitions import Links, Platform, Role, Topology
 from tollgate.enclosure import Room
 from tollgate.errors import TrialError
+from tollgate.inventory import Inventory
 from tollgate.kit import Kit
 from tollgate.node import Node
 
@@ -30,6 +33,13 @@ class Order:
     allotments: dict[Role, Allotment]
     accelerator: Accelerator | None
     room: Room
+    inventory: Inventory | None = None
+
+
+@dataclass(frozen=True)
+class RealHost:
+    description: Host
+    kernel: str  # its boot id, which is equal for two roles on one host
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,7 @@ class Testbed:
     scope: Literal["machine", "processes"]  # what in a role's /proc belongs to that role
     accelerator: Accelerator | None
     boot: str = field(default_factory=lambda: secrets.token_hex(4))
+    hosts: dict[Role, RealHost] = field(default_factory=dict)  # empty where the harness's host is the testbed
 
     def interfaces(self, role: Role) -> list[str]:
         return [end.interface for end in self.links[role].values()]

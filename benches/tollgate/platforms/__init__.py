@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from tollgate.platforms import container, nested, vm
+from tollgate.platforms import container, nested, ssh, vm
 from tollgate.testbed import Order, Testbed
 
 DRIVERS: dict[str, Callable[[Order], Testbed]] = {
     "container": container.boot,
     "container-in-vm": nested.boot,
+    "ssh": ssh.boot,
     "vm": vm.boot,
 }

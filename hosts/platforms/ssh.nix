@@ -1,0 +1,4 @@
+{
+  description = "Three real hosts and their NICs, over OpenSSH; takes --inventory";
+  driver = "ssh";
+}
