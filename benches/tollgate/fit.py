@@ -6,7 +6,7 @@ from tollgate import features
 from tollgate.definitions import Definitions
 
 
-def _obstacle(known: Definitions, platform: str, defences: Sequence[str], workload: str | None) -> str | None:
+def obstacle(known: Definitions, platform: str, defences: Sequence[str], workload: str | None) -> str | None:
     needs = {platform: known.platforms[platform].needs}
     needs |= {name: known.defences[name].needs for name in defences}
     if workload:
@@ -19,16 +19,16 @@ def _obstacle(known: Definitions, platform: str, defences: Sequence[str], worklo
 
 
 def platforms_for(known: Definitions, defences: Sequence[str], workload: str | None = None) -> list[str]:
-    return [platform for platform in known.platforms if not _obstacle(known, platform, defences, workload)]
+    return [platform for platform in known.platforms if not obstacle(known, platform, defences, workload)]
 
 
 def misfit(known: Definitions, platform: str, defences: Sequence[str], workload: str) -> str | None:
     """Why this combination cannot run, and where it can."""
-    if not (obstacle := _obstacle(known, platform, defences, workload)):
+    if not (cause := obstacle(known, platform, defences, workload)):
         return None
     working = [
         f"{other}/{'+'.join(defences) or 'none'}" for other in platforms_for(known, defences, workload)
     ]
-    return f"{obstacle}. " + (
+    return f"{cause}. " + (
         f"These work: {', '.join(working)}." if working else "No platform on this host has that."
     )

@@ -2,14 +2,16 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from tollgate_analysis.records import Host
 
-from tollgate import cache
+from tollgate import cache, programs
 
 CPUS = Path("/sys/devices/system/cpu")
 TURBO_OFF = {"intel_pstate/no_turbo": "1", "cpufreq/boost": "0"}
+PF_KTHREAD = 0x200000
 UNKNOWN = "not exposed"
 
 
@@ -28,6 +30,29 @@ def noise(root: Path = CPUS) -> dict[str, str]:
         "load": f"{os.getloadavg()[0]:.2f}",
         "steal": f"{ticks[7] / sum(ticks):.1%}",
     }
+
+
+def nearest(path: Path) -> Path:
+    """The path, or the deepest folder above it that exists."""
+    return next(place for place in (path, *path.parents) if place.exists())
+
+
+def on_disk(path: Path) -> bool:
+    return programs.run("stat", "--file-system", "--format=%T", nearest(path)).strip() not in (
+        "tmpfs",
+        "ramfs",
+    )
+
+
+def process_seconds() -> float:
+    """The CPU time of every process that is not the kernel's, and of the children that they waited for."""
+    ticks = 0
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = stat.read_bytes().rpartition(b")")[2].split()
+            if not int(fields[6]) & PF_KTHREAD:
+                ticks += sum(map(int, fields[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def describe() -> Host:
