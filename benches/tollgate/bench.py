@@ -43,8 +43,15 @@ class Bench:
         for role in roles:
             if (role, cell.link) not in self._clean:
                 self._clean[role, cell.link] = self._snapshot(role)
+        # A server starts and ends under the host defence that it is measured with, and so does its data.
+        confining = any(each.wrap or each.definition.proof.process for each in chain)
+        if confining:
+            self.servers.stop_all()
         with ExitStack() as stack:
-            yield [defence.start(each, self.testbed, stack) for each in chain]
+            running = [defence.start(each, self.testbed, stack) for each in chain]
+            if confining:
+                stack.callback(self.servers.stop_all)
+            yield running
         for role in roles:
             if changes := self._snapshot(role) ^ self._clean[role, cell.link]:
                 raise Spoilt(f"{cell.defence} left the {role} role changed: {min(changes)[:120]}")

@@ -145,6 +145,13 @@ class LinkNeeds(Definition):
     wire: bool | None = None
 
 
+class ProcessView(Definition):
+    """What the kernel says of a confined process. Both fields may hold @pid@."""
+
+    file: str
+    matches: Regex
+
+
 class ProofSpec(Definition):
     """Each kind reads some of these fields; see proofs/."""
 
@@ -154,6 +161,7 @@ class ProofSpec(Definition):
     refused: Command | None = None
     refusal: Regex | None = None  # searched in the refused command's output and "exited with status N"
     wrapped: bool = True  # in the server role, the commands run under the defence's `wrap`
+    process: ProcessView | None = None
     rate: float | None = Field(default=None, gt=0)  # bit/s
     burst: float = Field(default=0, ge=0)  # bytes
 
@@ -198,6 +206,7 @@ class Flow(Definition):
 
 class Workload(Runnable):
     local: bool = False  # the client runs in the server role, and nothing crosses the links
+    fresh: bool = False  # that server role is started for the trial; see startup.py
     prepare: Commands = []  # in the server role, before the server starts
     server: Command | None = None
     port: int | None = Field(default=None, ge=1, le=65535)  # the server is ready once it listens here
@@ -220,9 +229,21 @@ class Workload(Runnable):
             raise ValueError(f"headline '{self.headline}' is not among the metrics")
         if not self.local and "bytes" not in self.metrics:
             raise ValueError("metrics.bytes is missing; the proof needs the bytes that the client moved")
+        if self.fresh and (self.server or not self.local):
+            raise ValueError("a fresh workload is local, and has no server")
         if self.server and self.port is None:
             raise ValueError("port is missing; it tells when the server is ready")
         return self
+
+
+class PerSource(Definition):
+    nix: str | None = None
+    debian: str | File | None = None
+
+
+class Evidence(Definition):
+    command: Command
+    prints: Regex
 
 
 class Platform(Entry):
@@ -230,6 +251,26 @@ class Platform(Entry):
     machine: str | None = None  # the kit's set of VM runners
     needs: list[str] = []
     baseline: str | None = None  # the platform that this one's own cost is a ratio to
+    packages: Packages = Packages()  # for the host
+    heavy: bool = False
+    runtime: Command | None = None  # the server's OCI runtime, with its global options
+    shim: str | None = None  # or its containerd shim
+    own_kernel: bool = Field(default=False, alias="ownKernel")  # that runtime gives the server one
+    kernel: PerSource | None = None
+    cmdline: list[Word] = []
+    qemu: PerSource | File | str | None = None
+    proof: Evidence | None = None  # run in the server role, in every trial
+
+    @model_validator(mode="after")
+    def _fits_driver(self) -> Self:
+        sandboxed = self.runtime or self.shim
+        if (sandboxed or self.own_kernel) and self.driver != "container":
+            raise ValueError('runtime, shim and ownKernel go with driver = "container"')
+        if (self.runtime and self.shim) or (self.own_kernel and not sandboxed):
+            raise ValueError("give either a runtime or a shim")
+        if (self.driver in ("vm", "container-in-vm")) != (self.machine is not None):
+            raise ValueError("kernel, cmdline and qemu go with the drivers vm and container-in-vm")
+        return self
 
 
 class Experiment(Definition):
@@ -240,6 +281,7 @@ class Experiment(Definition):
 
 class Suite(Entry):
     experiments: list[Experiment]
+    side_by_side: bool = Field(default=False, alias="sideBySide")  # it compares platforms with each other
 
 
 class Settings(Definition):

@@ -19,6 +19,7 @@ class Feature:
     lack: str  # the rest of a sentence that starts with the entry's name
     on_host: Callable[[], bool]
     in_guest: bool = True  # the guest kernel has it, whatever the host
+    driver: str | None = None  # only guests of this driver have it
 
 
 def _works(*command: str) -> bool:
@@ -67,9 +68,15 @@ def _of_nftables(what: str, expression: str) -> Feature:
 
 FEATURES = {
     "guest-kernel": Feature("changes the kernel, and Tollgate never changes the host's", lambda: False),
+    "server-kernel": Feature(
+        "changes the server's kernel, so the server has to be a VM of its own", lambda: False, driver="vm"
+    ),
     "ebpf": Feature("loads eBPF, which on the host's kernel takes real root", _real_root),
     "root": Feature("takes real root, and this is a user namespace", _real_root),
     "kvm": Feature("needs KVM, which does not work here", lambda: accelerator.known() != "tcg", False),
+    "flake": Feature(
+        "is not in Debian, so it takes the flake (nix run .)", lambda: "TOLLGATE_KIT" in os.environ, False
+    ),
     "nftables": _of_nftables("nftables", "counter"),
     "nftables-ct": _of_nftables("nftables' connection tracking", "ct"),
     "nftables-queue": _of_nftables("nftables' queue statement", "queue"),
@@ -98,8 +105,9 @@ def lack(feature: str, platform: Platform) -> str | None:
     """The rest of a sentence that starts with the entry's name, or None if nothing lacks."""
     if feature not in FEATURES:
         raise unknown("need", feature, FEATURES)
-    if platform.driver == "ssh" and feature != "guest-kernel":
+    if platform.driver == "ssh" and feature not in ("guest-kernel", "server-kernel", "flake"):
         # This host's kernel says nothing of theirs. If one lacks it, the defence fails to start.
         return None
-    present = (platform.machine is not None and FEATURES[feature].in_guest) or on_host(feature)
+    in_guest = FEATURES[feature].in_guest and FEATURES[feature].driver in (None, platform.driver)
+    present = (platform.machine is not None and in_guest) or on_host(feature)
     return None if present else FEATURES[feature].lack

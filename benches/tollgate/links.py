@@ -42,8 +42,9 @@ class Wiring:
     def apply(self, link: Link, bridged: bool) -> None:
         """With `bridged`, the kernel's bridge is the wire, since no defence is."""
         if (link, bridged) != self._current:
+            roles = [role for role in ROLES if role not in self._testbed.opaque]
             with ThreadPoolExecutor() as pool:
-                list(pool.map(lambda role: self._configure(role, link, bridged), ROLES))
+                list(pool.map(lambda role: self._configure(role, link, bridged), roles))
             self._current = (link, bridged)
             await_carrier(self._testbed)
 

@@ -9,7 +9,7 @@ from typing import Any
 from tollgate_analysis.records import Metric, Series
 
 from tollgate.cores import Placement
-from tollgate.definitions import ROLES
+from tollgate.definitions import ROLES, Role
 from tollgate.node import Node
 from tollgate.tally import Recording, Scope, Tally, names
 from tollgate.testbed import Testbed
@@ -34,6 +34,7 @@ class Meter:
     def __init__(self, testbed: Testbed, host: Node, placement: Placement) -> None:
         self._emulated = testbed.accelerator == "tcg"
         self._apart = placement.apart
+        self._opaque = testbed.opaque
         shared = testbed.scope == "processes"
         self._sources: dict[str, Source] = {
             role: Source(
@@ -44,6 +45,7 @@ class Meter:
                 placement.allotted[role] if shared else None,
             )
             for role in ROLES
+            if role not in testbed.opaque
         }
         self._kernels: dict[str, str] = {role: real.kernel for role, real in testbed.hosts.items()}
         if not self._kernels:
@@ -73,7 +75,7 @@ class Meter:
                 for role, source in self._sources.items()
             }
         )
-        window = Window(self._apart, kernels=self._kernels)
+        window = Window(self._apart, self._opaque, kernels=self._kernels)
         try:
             yield window
         finally:
@@ -102,6 +104,7 @@ def _summed(hosts: list[list[Metric]], units: Mapping[str, str]) -> list[Metric]
 @dataclass(frozen=True)
 class Window:
     apart: bool  # each role has cores of its own
+    opaque: Mapping[Role, str] = field(default_factory=dict)  # roles that were not sampled, and why
     tallies: dict[str, Tally] = field(default_factory=dict)
     kernels: dict[str, str] = field(default_factory=dict)  # by role, on real hosts
 
@@ -110,6 +113,11 @@ class Window:
         units = {"gb": ("bytes", 1e9), "request": ("requests", 1)}
         amounts = {unit: amount / size for unit, (name, size) in units.items() if (amount := done.get(name))}
         by_role = {role: tally.metrics(amounts) for role, tally in self.tallies.items()}
+        for role, reason in self.opaque.items():
+            by_role[role] = [
+                Metric(role=role, metric=name, value=None, unit=unit, missing_reason=reason)
+                for name, unit in names("processes", amounts).items()
+            ]
         if self.kernels:
             once = {kernel: by_role[role] for role, kernel in self.kernels.items()}
             by_role["testbed"] = _summed(list(once.values()), names("host", amounts))

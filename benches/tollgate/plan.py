@@ -208,6 +208,7 @@ class Plan:
         platform, _, chain = config.partition("/")
         if platform not in known.platforms:
             raise unknown("platform", platform, known.platforms)
+        fit.check(known, platform)
         defences = tuple(name for name in chain.split("+") if name != "none")
         for name in defences:
             if name not in known.defences:
@@ -242,6 +243,8 @@ class Plan:
                 )
             for point in itertools.product(*(settings[key] for key in keys)):
                 cell = self._cell(platform, defences, workload, tuple(zip(keys, point, strict=True)), varying)
+                if self.catalogue.all.platforms[platform].own_kernel and cell.link != Link():
+                    raise UsageError(f"{config}: {platform} runs with the default link settings alone.")
                 if reason:
                     self._unfit += cell.with_references()
                 else:

@@ -1,6 +1,7 @@
 """Works through a plan, block by block."""
 
 import itertools
+import random
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -20,6 +21,15 @@ from tollgate.testbed import Accelerator
 from tollgate.trial import Findings, TrialRun
 
 
+@dataclass
+class Site:
+    """The cells that share a testbed, and that testbed while it is up."""
+
+    cells: Sequence[Cell]
+    stack: ExitStack
+    live: Bench | None = None
+
+
 @dataclass(frozen=True)
 class Runner:
     plan: Plan
@@ -31,11 +41,12 @@ class Runner:
     progress: Progress
 
     def run(self) -> None:
-        boots = schedule.boots(self.plan)
+        groups = schedule.side_by_side(self.plan)
         endings: list[str] = []
-        for cells in boots:
-            budget = self.plan.request.budget / len(boots)
-            self._run_blocks(cells, self._blocks(cells, budget, endings))
+        for boots in groups:
+            budget = self.plan.request.budget / len(groups)
+            cells = [cell for boot in boots for cell in boot]
+            self._run_blocks(boots, self._blocks(cells, budget, endings))
         if endings:
             self.store.update(precision="; ".join(endings))
 
@@ -64,30 +75,34 @@ class Runner:
             self.progress.add(cells)
             yield done + 1
 
-    def _run_blocks(self, cells: Sequence[Cell], blocks: Iterator[int]) -> None:
+    def _run_blocks(self, boots: Sequence[Sequence[Cell]], blocks: Iterator[int]) -> None:
         with ExitStack() as stack:
-            live: Bench | None = None
+            sites = [Site(cells, stack.enter_context(ExitStack())) for cells in boots]
             for number in blocks:
-                stints = schedule.block(cells, number, self.plan.request.seed)
-                while stint := schedule.next_stint(
-                    stints, self.store.trials, live.testbed.boot if live else None
-                ):
-                    if live is None:
-                        self.progress.show(f"booting {cells[0].platform}")
-                        live = stack.enter_context(
-                            bench.booted(self.plan, cells[0], self.kit, self.enclosure, self.accelerator)
-                        )
-                        self.store.describe_hosts(live.testbed.hosts)
-                    try:
-                        self._run_stint(live, stint)
-                    except (Spoilt, TrialError) as error:
-                        interrupts.honour()
-                        if isinstance(error, Spoilt):
-                            self.progress.warn(
-                                f"{error}\n  The testbed boots again, so that no later trial pays for it."
-                            )
-                        stack.close()
-                        live = None
+                for site in random.Random(f"{self.plan.request.seed}/{number}").sample(sites, len(sites)):
+                    self._run_block(site, number)
+
+    def _run_block(self, site: Site, number: int) -> None:
+        stints = schedule.block(site.cells, number, self.plan.request.seed)
+        while stint := schedule.next_stint(
+            stints, self.store.trials, site.live.testbed.boot if site.live else None
+        ):
+            if site.live is None:
+                self.progress.show(f"booting {site.cells[0].platform}")
+                site.live = site.stack.enter_context(
+                    bench.booted(self.plan, site.cells[0], self.kit, self.enclosure, self.accelerator)
+                )
+                self.store.describe_hosts(site.live.testbed.hosts)
+            try:
+                self._run_stint(site.live, stint)
+            except (Spoilt, TrialError) as error:
+                interrupts.honour()
+                if isinstance(error, Spoilt):
+                    self.progress.warn(
+                        f"{error}\n  The testbed boots again, so that no later trial pays for it."
+                    )
+                site.stack.close()
+                site.live = None
 
     def _run_stint(self, live: Bench, stint: Stint) -> None:
         """Ends at the first invalid trial, so that the next one meets a defence that has started afresh."""

@@ -31,6 +31,22 @@ def boots(plan: Plan) -> list[list[Cell]]:
     return _group(plan.share, lambda cell: (cell.platform, cell.owned_by(*ROLES)))
 
 
+def side_by_side(plan: Plan) -> list[list[list[Cell]]]:
+    """The boots that stay up together and take turns block by block, so that drift falls on all alike.
+
+    They are a platform and its baselines, or every platform of a suite that compares them.
+    """
+    known, suite = plan.catalogue.all, plan.request.suite
+    together: dict[Hashable, list[list[Cell]]] = {}
+    for cells in boots(plan):
+        plainest = cells[0].platform
+        while baseline := known.platforms[plainest].baseline:
+            plainest = baseline
+        family = None if suite and known.suites[suite].side_by_side else plainest
+        together.setdefault((family, cells[0].owned_by(*ROLES)), []).append(cells)
+    return list(together.values())
+
+
 def block(cells: Sequence[Cell], number: int, seed: int) -> list[Stint]:
     """Starts each defence once, in an order that depends on the seed and the block alone."""
     chance = random.Random(f"{seed}/{cells[0].platform}/{number}")

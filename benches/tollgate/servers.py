@@ -45,6 +45,10 @@ class Servers:
         if started.server:
             started.server.pause(True)
 
+    def stop_all(self) -> None:
+        for name in list(self._started):
+            self._stop(name)
+
     def _stop(self, name: str) -> None:
         if (started := self._started.pop(name, None)) and started.server:
             started.server.stop()

@@ -1,8 +1,8 @@
 """What a platform is given, and what it gives back."""
 
 import secrets
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -43,6 +43,23 @@ class RealHost:
 
 
 @dataclass(frozen=True)
+class Sign:
+    """One step of a platform's proof."""
+
+    claim: str
+    look: Callable[[], str]
+    holds: Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Spare:
+    """One more server role, without links, that is ready to start."""
+
+    machine: Node  # whose processes it will be among
+    start: Callable[[], Node]
+
+
+@dataclass(frozen=True)
 class Testbed:
     """Three roles whose links exist and have their names."""
 
@@ -52,6 +69,10 @@ class Testbed:
     accelerator: Accelerator | None
     boot: str = field(default_factory=lambda: secrets.token_hex(4))
     hosts: dict[Role, RealHost] = field(default_factory=dict)  # empty where the harness's host is the testbed
+    signs: Sequence[Sign] = ()
+    spare: Callable[[], AbstractContextManager[Spare]] | None = None
+    # Roles in a sandbox with its own kernel, and why their counters are unknown. Their links are fixed.
+    opaque: Mapping[Role, str] = field(default_factory=dict)
 
     def interfaces(self, role: Role) -> list[str]:
         return [end.interface for end in self.links[role].values()]

@@ -9,13 +9,14 @@ from tollgate_analysis.records import Check, Metric, Series
 
 from tollgate import outcome, proofs
 from tollgate.defence import Running, rise
-from tollgate.errors import NodeError, TrialError
+from tollgate.errors import NodeError, TrialError, tail
 from tollgate.load import Load
 from tollgate.metrics import Window
 from tollgate.request import Request
 from tollgate.resolver import Job
 from tollgate.servers import Servers
 from tollgate.service import Service
+from tollgate.startup import Startups
 from tollgate.testbed import Testbed
 
 
@@ -56,6 +57,8 @@ class TrialRun:
         self._found = Findings()
         every = [proofs.of(each, self._found.checks) for each in defences]
         self._proofs = [proof for proof in every if not (job.timed.local and proof.crosses_links)]
+        for proof in self._proofs:
+            proof.workload = job.name
         self._wrap = [word for each in defences for word in each.prepared.wrap]
         self._watched: dict[str, Service] = {
             f"{each.name} on {service.node.name}" if len(each.services) > 1 else each.name: service
@@ -72,6 +75,7 @@ class TrialRun:
                 if server := stack.enter_context(servers.serving(self._job, self._wrap)):
                     self._watched["the server"] = server
                 self._measure()
+                self._prove_platform()
         except TrialError as error:
             self._found.failure = error
         return self._found
@@ -90,7 +94,8 @@ class TrialRun:
 
     def _measure(self) -> None:
         found = self._found
-        load = Load(self._testbed, self._job, self._wrap, list(self._watched.values()))
+        kind = Startups if self._job.timed.fresh else Load
+        load = kind(self._testbed, self._job, self._wrap, list(self._watched.values()))
         lagging = [each for each in self._defences if each.prepared.definition.lag]
         prompt = [each for each in self._defences if not each.prepared.definition.lag]
         try:
@@ -128,9 +133,19 @@ class TrialRun:
             counted[each.name] = each.counted_since_last_asked()
         for each in self._defences:
             self._account(each, counted[each.name], warmed if each in lagging else 0)
-        found.proven = len(self._proofs) == len(self._defences) and all(
-            proof.proves for proof in self._proofs
-        )
+        # `none` claims nothing, so a local workload leaves nothing of it to prove.
+        proving = {proof.defence.name for proof in self._proofs if proof.proves} | {"none"}
+        found.proven = all(each.name in proving for each in self._defences)
+
+    def _prove_platform(self) -> None:
+        for sign in self._testbed.signs:
+            seen = sign.look().strip()
+            passed = sign.holds(seen)
+            self._found.checks.append(Check(name=f"platform: {sign.claim}", passed=passed, detail=seen[:120]))
+            if not passed:
+                raise TrialError(
+                    f"the platform is not in force: it is not true that {sign.claim}.{tail(seen, 5)}"
+                )
 
     def _fire(self) -> None:
         for proof in self._proofs:

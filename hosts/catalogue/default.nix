@@ -94,9 +94,11 @@ let
 
   settings = import ../settings.nix;
   declared = foldl' extend (mapAttrs readFolder folders) extensions;
+  expanded = mapAttrs (kind: import ./variants.nix kind) declared;
 in
-mapAttrs (kind: import ./variants.nix kind) declared
+expanded
 // {
+  platforms = mapAttrs (import ./platforms.nix) expanded.platforms;
   inherit settings;
   base = import ../base.nix;
   configurations = import ../configurations.nix;

@@ -8,16 +8,18 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from tollgate_agent import channels
 
 _services: dict[str, subprocess.Popen[bytes]] = {}
 _running: set[subprocess.Popen[bytes]] = set()
+_folders: WeakKeyDictionary[subprocess.Popen[bytes], str] = WeakKeyDictionary()
 
 
 def _spawn(command: list[str], cwd: str, stdin: int, stdout: int, stderr: int) -> subprocess.Popen[bytes]:
     Path(cwd).mkdir(parents=True, exist_ok=True)
-    return subprocess.Popen(
+    process = subprocess.Popen(
         command,
         cwd=cwd,
         env=os.environ | {"LC_ALL": "C"},
@@ -26,6 +28,8 @@ def _spawn(command: list[str], cwd: str, stdin: int, stdout: int, stderr: int) -
         stderr=stderr,
         start_new_session=True,
     )
+    _folders[process] = cwd
+    return process
 
 
 def _signal(process: subprocess.Popen[bytes], number: int) -> None:
@@ -127,6 +131,12 @@ def stop(name: str, grace: float) -> None:
         _signal(process, signal.SIGKILL)
 
 
+def started_in(folder: str) -> list[int]:
+    """The services and commands that were started in this folder, and still run."""
+    live = [process for process in (*_services.values(), *_running) if process.returncode is None]
+    return [process.pid for process in live if _folders[process] == folder]
+
+
 def interrupt() -> None:
     """Ends the commands that `run` is waiting for."""
     for process in list(_running):
@@ -139,4 +149,4 @@ def stop_all() -> None:
         _signal(process, signal.SIGKILL)
 
 
-CALLS = (run, start, await_ready, wait, pause, stop, interrupt)
+CALLS = (run, start, await_ready, wait, pause, stop, started_in, interrupt)

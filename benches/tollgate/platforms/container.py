@@ -1,31 +1,74 @@
-"""Three containers on the host's kernel."""
+"""Three containers on the host. The server's may have a runtime, and a kernel, of its own."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tollgate import images
-from tollgate.definitions import ROLES
-from tollgate.platforms import oci
-from tollgate.testbed import Order, Testbed, log_reader
+from tollgate.definitions import ROLES, Evidence, Role
+from tollgate.platforms import oci, runtimes, signs
+from tollgate.testbed import Order, Spare, Testbed, log_reader
 
 # In the room's own mount namespace, so that the runtime can make no cgroup on the host.
 FREEZE_CGROUPS = (
     'for tree in $(findmnt -lno TARGET -t cgroup,cgroup2); do mount -o remount,bind,ro "$tree"; done'
 )
+OPAQUE = "the sandbox's own kernel does not count what the sandbox uses on the host"
 
 
 def boot(order: Order) -> Testbed:
-    machine, folder = order.room.node, str(order.room.folder)
-    machine.shell(FREEZE_CGROUPS)
-    lines = {role: order.room.line() for role in ROLES}
-    containers = {}
-    for role in ROLES:
+    platform, machine, folder = order.platform, order.room.node, str(order.room.folder)
+    # A shim cannot be told to go without a cgroup.
+    if not platform.shim:
+        machine.shell(FREEZE_CGROUPS)
+    runtime = runtimes.of_server(platform, machine, folder)
+
+    def container(role: Role, name: str, channel: str) -> oci.Container:
         image = images.read(order.kit.images[role])
-        containers[role] = oci.Container(
-            image, [str(layer.folder()) for layer in image.layers], lines[role].path
+        layers = [str(layer.folder()) for layer in image.layers]
+        made = oci.Container(
+            name, folder, image, layers, channel, runtime if role == "server" else runtimes.runc(folder)
         )
-    ended = oci.start(machine, folder, f"{folder}/data", containers, order.topology.links, guest_kernel=False)
+        made.prepare(machine, f"{folder}/data", guest_kernel=False)
+        return made
+
+    lines = {role: order.room.line() for role in ROLES}
+    containers = {role: container(role, role, lines[role].path) for role in ROLES}
+    oci.connect(machine, containers, order.topology.links)
+    if platform.own_kernel:
+        oci.address_server(machine, containers["server"], order.topology)
+    ended = {role: containers[role].start(machine) for role in ROLES}
     nodes = {
-        role: lines[role].answer(role, log_reader(machine, oci.log(folder, role)), ended[role].done)
+        role: lines[role].answer(role, log_reader(machine, containers[role].log), ended[role].done)
         for role in ROLES
     }
     for node in nodes.values():
         node.hello()
-    return Testbed(nodes, order.topology.links, "processes", None)
+
+    numbers = itertools.count()
+
+    @contextmanager
+    def spare() -> Iterator[Spare]:
+        line = order.room.line()
+        made = container("server", f"spare{next(numbers)}", line.path)
+        try:
+            yield Spare(
+                machine,
+                lambda: line.answer("server", log_reader(machine, made.log), made.start(machine).done),
+            )
+        finally:
+            made.remove(machine)
+
+    shown = list(signs.of_container(order, nodes["server"], machine))
+    if platform.runtime or platform.shim:
+        state = Evidence(command=[*runtime.state, "server"], prints=r"(?i)\brunning\b")
+        shown.append(signs.printed("its runtime reports the server as running", machine, state))
+    return Testbed(
+        nodes,
+        order.topology.links,
+        "processes",
+        None,
+        signs=[*shown, *signs.declared(order, nodes["server"])],
+        spare=spare,
+        opaque={"server": OPAQUE} if platform.own_kernel else {},
+    )

@@ -4,7 +4,7 @@ import os
 
 from tollgate import images
 from tollgate.definitions import ROLES
-from tollgate.platforms import oci, qemu
+from tollgate.platforms import oci, qemu, runtimes, signs
 from tollgate.testbed import DATA, Allotment, Order, Testbed
 
 BUNDLES = "/run/tollgate/containers"
@@ -33,14 +33,22 @@ def boot(order: Order) -> Testbed:
     machine.shell(
         MOUNT, *(word for serial in serials.values() for word in (devices[serial], f"{BUNDLES}/{serial}"))
     )
-    containers = {
-        role: oci.Container(image, [f"{BUNDLES}/{serials[layer.blob.name]}" for layer in image.layers], role)
-        for role, image in by_role.items()
-    }
-    ended = oci.start(machine, BUNDLES, DATA, containers, order.topology.links, guest_kernel=True)
-    nodes = {role: guest.answer(role, machine, oci.log(BUNDLES, role)) for role in ROLES}
+    containers = {}
+    for role, image in by_role.items():
+        folders = [f"{BUNDLES}/{serials[layer.blob.name]}" for layer in image.layers]
+        containers[role] = oci.Container(role, BUNDLES, image, folders, role, runtimes.runc(BUNDLES))
+        containers[role].prepare(machine, DATA, guest_kernel=True)
+    oci.connect(machine, containers, order.topology.links)
+    ended = {role: containers[role].start(machine) for role in ROLES}
+    nodes = {role: guest.answer(role, machine, containers[role].log) for role in ROLES}
     for role, node in nodes.items():
         # A virtio port stays open when the container behind it has ended.
         ended[role].add_done_callback(lambda _, node=node: node.close())  # type: ignore[misc]
         node.hello(qemu.BOOT_LIMIT)
-    return Testbed(nodes, order.topology.links, "processes", order.accelerator)
+    server = nodes["server"]
+    shown = [
+        *signs.of_guest(order, server),
+        *signs.of_container(order, server, machine),
+        *signs.declared(order, server),
+    ]
+    return Testbed(nodes, order.topology.links, "processes", order.accelerator, signs=shown)

@@ -1,4 +1,4 @@
-"""Starts the three roles as OCI containers, through the agent of the machine that they run on."""
+"""Starts roles as OCI containers, through the agent of the machine that they run on."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -6,10 +6,11 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from tollgate.definitions import ROLES, Links, Role
+from tollgate.definitions import Links, Role, Topology
 from tollgate.enclosure import launch
 from tollgate.images import Image
 from tollgate.node import Node
+from tollgate.platforms.runtimes import Runtime
 from tollgate.testbed import DATA
 
 CAPABILITIES = (
@@ -47,19 +48,12 @@ mount -t overlay overlay -o "lowerdir=$lower,upperdir=memory/upper,workdir=memor
 """
 
 
-@dataclass(frozen=True)
-class Container:
-    image: Image
-    layers: Sequence[str]  # folders on the machine, the lowest first
-    channel: str
-
-
-def _specification(role: Role, image: Image, bundle: str, data: str, guest_kernel: bool) -> dict[str, object]:
+def _specification(name: str, image: Image, bundle: str, data: str, guest_kernel: bool) -> dict[str, object]:
     capabilities = [f"CAP_{name}" for name in (*CAPABILITIES, *(["SYS_MODULE"] if guest_kernel else []))]
     return {
         "ociVersion": "1.0.2",
-        "hostname": role,
-        "root": {"path": "root"},
+        "hostname": name,
+        "root": {"path": f"{bundle}/root"},
         "process": {
             "user": {"uid": 0, "gid": 0},
             "args": image.command,
@@ -96,35 +90,59 @@ def _specification(role: Role, image: Image, bundle: str, data: str, guest_kerne
     }
 
 
-def log(folder: str, role: Role) -> str:
-    return f"{folder}/{role}/container.log"
+@dataclass(frozen=True)
+class Container:
+    name: str
+    folder: str  # on the machine; the bundle goes under it
+    image: Image
+    layers: Sequence[str]  # folders on the machine, the lowest first
+    channel: str
+    runtime: Runtime
+
+    @property
+    def bundle(self) -> str:
+        return f"{self.folder}/{self.name}"
+
+    @property
+    def log(self) -> str:
+        return f"{self.bundle}/container.log"
+
+    def prepare(self, machine: Node, data: str, guest_kernel: bool) -> None:
+        """Makes the bundle and the network namespace. The container's data goes under `data`."""
+        machine.shell(STACK, self.bundle, f"{data}/{self.name}", *self.layers)
+        specification = _specification(
+            self.name, self.image, self.bundle, f"{data}/{self.name}", guest_kernel
+        )
+        machine.write(f"{self.bundle}/config.json", json.dumps(specification).encode())
+
+    def start(self, machine: Node) -> Future[Any]:
+        """The result is its exit status."""
+        return launch(machine, self.name, [*self.runtime.run, self.name], self.log, self.channel)
+
+    def remove(self, machine: Node) -> None:
+        machine.attempt([*self.runtime.remove, self.name])
+        machine.call("processes.stop", name=self.name, grace=10)
+        machine.attempt(["umount", "--lazy", "root", "memory", "net"], cwd=self.bundle)
 
 
-def start(
-    machine: Node,
-    folder: str,
-    data: str,
-    containers: Mapping[Role, Container],
-    links: Links,
-    guest_kernel: bool,
-) -> dict[Role, Future[Any]]:
-    """Bundles go under `folder`, and the roles' data under `data`. Returns each container's exit status."""
-    for role, container in containers.items():
-        bundle = f"{folder}/{role}"
-        machine.shell(STACK, bundle, f"{data}/{role}", *container.layers)
-        specification = _specification(role, container.image, bundle, f"{data}/{role}", guest_kernel)
-        machine.write(f"{bundle}/config.json", json.dumps(specification).encode())
-
-    for role in ("client", "server"):
+def connect(machine: Node, containers: Mapping[Role, Container], links: Links) -> None:
+    ends: tuple[Role, ...] = ("client", "server")
+    for role in ends:
         near, far = (
-            ["name", end.interface, "address", end.mac, "netns", f"{folder}/{owner}/net"]
+            ["name", end.interface, "address", end.mac, "netns", f"{containers[owner].bundle}/net"]
             for owner, end in ((role, links[role]["security"]), ("security", links["security"][role]))
         )
         machine.run("ip", "link", "add", *near, "type", "veth", "peer", *far)
 
-    # Rootless mode lets the runtime go without a cgroup, which would outlive a killed run.
-    runtime = ["runc", "--root", f"{folder}/runc", "--rootless=true", "run", "--no-new-keyring"]
-    return {
-        role: launch(machine, role, [*runtime, role], log(folder, role), containers[role].channel)
-        for role in ROLES
-    }
+
+def address_server(machine: Node, server: Container, topology: Topology) -> None:
+    """For a sandbox with its own network stack, which copies the link's settings once, as it starts."""
+    end, gateway = topology.links["server"]["security"], topology.links["security"]["server"].address
+    commands = (
+        "link set lo up",
+        f"link set {end.interface} addrgenmode none",
+        f"link set {end.interface} up",
+        f"address add {end.address}/{topology.prefix} dev {end.interface}",
+        f"route add {topology.subnets['client']} via {gateway}",
+    )
+    machine.shell('echo "$2" | nsenter --net="$1" ip -batch -', f"{server.bundle}/net", "\n".join(commands))

@@ -16,11 +16,12 @@ DATA_DISK = 32 << 30  # sparse
 class Guest:
     """A runner splits its arguments at spaces, so they name files relative to the guest's folder."""
 
-    def __init__(self, order: Order, role: Role, allotment: Allotment) -> None:
+    def __init__(self, order: Order, role: Role, allotment: Allotment, name: str = "") -> None:
         self._order = order
         self._role = role
+        self._name = name or role
         self._cpus = allotment.cpus
-        self._folder = order.room.folder / role
+        self._folder = order.room.folder / self._name
         self._folder.mkdir()
         self._log = str(self._folder / "console.log")
         self._lines: dict[str, Line] = {}
@@ -66,16 +67,17 @@ class Guest:
         disk = self._folder / "data.disk"
         with disk.open("wb") as file:
             file.truncate(DATA_DISK)
-        # Lazy initialisation would write to the disk in the middle of a trial.
-        programs.run(
-            "mke2fs", "-q", "-t", "ext4", "-T", "big", "-E", "lazy_itable_init=0,lazy_journal_init=1", disk
-        )
+        # modules/defences/dm-crypt/disk.sh makes and mounts the same file system.
+        programs.run("mke2fs", "-q", "-t", "ext4", "-T", "big", "-E", "lazy_journal_init=1,nodiscard", disk)
         self._add_drive("data", "cache=writeback")
 
     def start(self) -> None:
         runner = self._order.kit.machines[str(self._order.platform.machine)].runners[self._role]
         command = ["env", f"TOLLGATE_QEMU_ARGS={' '.join(self._arguments)}", *runner]
-        self._ended = launch(self._order.room.node, self._role, command, self._log)
+        self._ended = launch(self._order.room.node, self._name, command, self._log)
+
+    def stop(self) -> None:
+        self._order.room.node.call("processes.stop", name=self._name, grace=2)
 
     def answer(self, line: str = "agent", log: Node | None = None, path: str = "") -> Node:
         """The agent on a line. Its log is the console, unless a file of another node is named."""
@@ -84,4 +86,6 @@ class Guest:
 
 
 def mount_data_disk(guest: Node) -> None:
-    guest.shell('mkdir -p "$2"; mount -t ext4 "$1" "$2"', guest.call("files.disks")["data"], DATA)
+    # Left to itself, ext4 would clear its inode tables in the middle of a trial.
+    mount = 'mkdir -p "$2"; mount -t ext4 -o noinit_itable "$1" "$2"'
+    guest.shell(mount, guest.call("files.disks")["data"], DATA)

@@ -1,8 +1,13 @@
 """Three QEMU guests, joined by a bridge for each link."""
 
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from tollgate.definitions import ROLES
-from tollgate.platforms import qemu
-from tollgate.testbed import Order, Testbed
+from tollgate.node import Node
+from tollgate.platforms import qemu, signs
+from tollgate.testbed import Order, Spare, Testbed
 
 
 def boot(order: Order) -> Testbed:
@@ -25,4 +30,21 @@ def boot(order: Order) -> Testbed:
         for end in links[role].values():
             node.run("ip", "link", "set", found[end.mac], "down", "name", end.interface)
     qemu.mount_data_disk(nodes["server"])
-    return Testbed(nodes, links, "machine", order.accelerator)
+
+    numbers = itertools.count()
+
+    @contextmanager
+    def spare() -> Iterator[Spare]:
+        guest = qemu.Guest(order, "server", order.allotments["server"], f"spare{next(numbers)}")
+
+        def start() -> Node:
+            guest.start()
+            return guest.answer()
+
+        try:
+            yield Spare(order.room.node, start)
+        finally:
+            guest.stop()
+
+    shown = [*signs.of_guest(order, nodes["server"]), *signs.declared(order, nodes["server"])]
+    return Testbed(nodes, links, "machine", order.accelerator, signs=shown, spare=spare)

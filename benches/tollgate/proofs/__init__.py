@@ -7,6 +7,7 @@ from tollgate.definitions import Defence
 from tollgate.errors import UsageError, unknown
 from tollgate.proofs.base import Proof, Unproven
 from tollgate.proofs.commands import Commands
+from tollgate.proofs.confines import Confines
 from tollgate.proofs.marker import SENDERS, AlertsMarker, BlocksMarker, Passes
 from tollgate.proofs.rate import LimitsRate
 
@@ -16,6 +17,7 @@ KINDS: dict[str, type[Proof]] = {
     "alerts-marker": AlertsMarker,
     "blocks-marker": BlocksMarker,
     "commands": Commands,
+    "confines": Confines,
     "limits-rate": LimitsRate,
     "passes": Passes,
     "unproven": Unproven,

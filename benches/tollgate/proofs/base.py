@@ -16,6 +16,7 @@ class Proof:
     crosses_links = True  # so a local workload skips it
     counters: tuple[str, ...] = ()  # that the defence has to declare
     fields: tuple[str, ...] = ()  # that the defence's `proof` has to give
+    workload = ""  # the name of the trial's
 
     def __init__(self, defence: Running, checks: list[Check]) -> None:
         self.defence = defence

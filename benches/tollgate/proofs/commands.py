@@ -15,7 +15,7 @@ NOT_FOUND = 127
 
 class Commands(Proof):
     crosses_links = False
-    fields = ("allowed", "refused")
+    fields: tuple[str, ...] = ("allowed", "refused")
 
     _during: list[Future[Any]] | None = None
 

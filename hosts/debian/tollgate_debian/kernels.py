@@ -13,6 +13,7 @@ from tollgate_debian import layers, sandbox
 from tollgate_debian.layers import Stack
 
 DEFAULT = "linux-image-cloud-amd64"
+TOOLS = ("busybox-static", "zstd")
 SCRIPTS = Path(__file__).parent
 
 
@@ -24,8 +25,12 @@ class Kernel:
     headers: str  # the package
 
 
-def prepare(base: Stack, package: str, owner: str) -> Kernel:
-    stack = layers.with_packages(base, [package, "busybox-static", "zstd"], owner)
+def prepare(base: Stack, package: str | Path, owner: str) -> Kernel:
+    """From a package of Debian's, or from a .deb file such as `make bindeb-pkg` writes."""
+    if isinstance(package, Path):
+        stack = layers.with_packages(base, TOOLS, owner) + layers.from_deb(package, owner)
+    else:
+        stack = layers.with_packages(base, [package, *TOOLS], owner)
     images = sorted(stack.layers[-1].folder().glob("boot/vmlinuz-*"))
     if not images:
         raise UsageError(f"{owner}: the package {package} holds no kernel")
@@ -43,7 +48,7 @@ def prepare(base: Stack, package: str, owner: str) -> Kernel:
         shutil.copytree(boot / "index", folder, dirs_exist_ok=True)
 
     index = layers.from_folder(cache.digest(boot.name), copy_index)
-    _, slash, suite = package.partition("/")
+    _, slash, suite = package.partition("/") if isinstance(package, str) else ("", "", "")
     return Kernel(release, stack + index, boot, f"linux-headers-{release}{slash}{suite}")
 
 

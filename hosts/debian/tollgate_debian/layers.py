@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
@@ -41,6 +42,10 @@ class Stack:
     def __add__(self, other: "Stack") -> "Stack":
         return Stack(tuple(dict.fromkeys(self.layers + other.layers)), self.versions | other.versions)
 
+    def above(self, below: "Stack") -> "Stack":
+        """What was added to `below`."""
+        return Stack(self.layers[len(below.layers) :], self.versions)
+
 
 def announce(step: str) -> None:
     print(f"kit: {step}", file=sys.stderr)
@@ -71,6 +76,35 @@ def from_folder(key: str, fill: Callable[[Path], dict[str, str] | None]) -> Stac
         return versions or {}
 
     return _cached(key, write)
+
+
+def from_deb(file: Path, owner: str) -> Stack:
+    if not file.is_file():
+        raise UsageError(f"{owner}: {file}: no such file")
+
+    def fill(folder: Path) -> None:
+        try:
+            programs.run("dpkg-deb", "--extract", file, folder)
+        except TollgateError as error:
+            raise UsageError(f"{owner}: {error}") from None
+        # Below, /lib is a link into /usr, which a folder of that name would hide.
+        if (folder / "lib").is_dir():
+            shutil.copytree(folder / "lib", folder / "usr/lib", symlinks=True, dirs_exist_ok=True)
+            shutil.rmtree(folder / "lib")
+
+    return from_folder(cache.file_digest(file), fill)
+
+
+def merged(stack: Stack) -> Stack:
+    """The same files in one layer."""
+
+    def fill(folder: Path) -> dict[str, str]:
+        announce(f"merging {len(stack.layers)} layers")
+        for layer in stack.layers:
+            programs.run("cp", "--archive", "--link", "--remove-destination", f"{layer.folder()}/.", folder)
+        return stack.versions
+
+    return from_folder(cache.digest([layer.blob.name for layer in stack.layers]), fill)
 
 
 def _host_apt_settings() -> list[str]:

@@ -7,8 +7,15 @@ image=/boot/vmlinuz-$release
 # QEMU enters an uncompressed kernel directly (PVH), which saves seconds under emulation.
 # The numbers are fields of the x86 boot protocol: setup_sects, payload_offset and payload_length.
 field() { od -An -tu"$2" -j"$1" -N"$2" "$image"; }
-start=$((($(field 497 1) + 1) * 512 + $(field 584 4)))
-tail -c +$((start + 1)) "$image" | head -c $(($(field 588 4) - 4)) | zstd -d >/out/vmlinux
+if grep -qx CONFIG_PVH=y "/boot/config-$release"; then
+  start=$((($(field 497 1) + 1) * 512 + $(field 584 4)))
+  size=$(field 588 4)
+  # Every format but gzip, which has it already, is followed by the uncompressed size.
+  grep -qx CONFIG_KERNEL_GZIP=y "/boot/config-$release" || size=$((size - 4))
+  tail -c +$((start + 1)) "$image" | head -c $((size)) | zstd -d >/out/vmlinux
+else
+  cp "$image" /out/vmlinux
+fi
 
 depmod "$release"
 mkdir -p "/out/index/usr/lib/modules/$release"

@@ -1,0 +1,54 @@
+"""What starts a container from its bundle: an OCI runtime, or a shim through containerd."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tollgate.definitions import Platform, Ready
+from tollgate.node import Node
+from tollgate.service import Service
+
+# Rootless mode lets runc go without a cgroup, which would outlive a killed run.
+RUNC = ("runc", "--rootless=true")
+
+CONTAINERD = (
+    b'version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]\n'
+)
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """Commands that are run in the bundle's folder. The container's name goes last."""
+
+    run: Sequence[str]
+    state: Sequence[str]  # prints "running", in any case
+    remove: Sequence[str]
+
+
+def oci(command: Sequence[str], folder: str, *run_options: str) -> Runtime:
+    command = [*command, "--root", folder]
+    # It starts in the container's network namespace, so that a wrapper can look at that or change it.
+    run = ["nsenter", "--net=net", *command, "run", *run_options]
+    return Runtime(run, [*command, "state"], [*command, "delete", "--force"])
+
+
+def runc(folder: str) -> Runtime:
+    return oci(RUNC, f"{folder}/runc", "--no-new-keyring")
+
+
+def _shim(name: str, machine: Node, folder: str) -> Runtime:
+    # Shims keep their sockets under /run, whatever containerd is told. This one ends with the room.
+    machine.run("mount", "-t", "tmpfs", "tmpfs", "/run")
+    machine.write(f"{folder}/containerd.toml", CONTAINERD)
+    daemon = ["containerd", "--config", f"{folder}/containerd.toml", "--root", f"{folder}/containerd"]
+    Service(machine, "containerd", daemon, Ready(log="containerd successfully booted"))
+    return Runtime(
+        ["ctr", "run", "--rm", "--runtime", name, "--config", "config.json"],
+        ["sh", "-c", 'ctr task list | grep "^$1 "', "sh"],
+        ["ctr", "task", "kill", "--signal", "KILL"],
+    )
+
+
+def of_server(platform: Platform, machine: Node, folder: str) -> Runtime:
+    if platform.shim:
+        return _shim(platform.shim, machine, folder)
+    return oci(platform.runtime, f"{folder}/runtime") if platform.runtime else runc(folder)
