@@ -63,8 +63,8 @@ TG_INLINE bool synchronize(struct flow *flow, const struct tg_packet *p, bool si
 	return false;
 }
 
-/* Works out the packet's state and scans its seams. False if it cannot be inspected. */
-__noinline int follow(struct __sk_buff *skb, struct flow *flow, u32 side)
+/* Works out the packet's state. False if it cannot be inspected. */
+__noinline int follow(struct flow *flow, u32 side)
 {
 	struct scratch *s = only_value(&scratches);
 	struct tg_packet *p;
@@ -90,10 +90,8 @@ __noinline int follow(struct __sk_buff *skb, struct flow *flow, u32 side)
 		    (own->seen ? TG_NOT_FIRST : 0);
 	own->seen = true;
 	s->drop = flow->blocked;
-	if (s->drop || p->proto != TG_TCP || p->payload == p->len)
-		return true;
-	own->started = true;
-	return join_stream(skb, own);
+	own->started |= p->payload < p->len;
+	return true;
 }
 
 __noinline int scan_payload(struct __sk_buff *skb)
@@ -143,7 +141,9 @@ TG_INLINE bool inspect(struct __sk_buff *skb, struct scratch *s, const void *bas
 	}
 	if (!flow || !lock(flow))
 		return false;
-	sound = follow(skb, flow, side);
+	sound = follow(flow, side);
+	if (sound && !s->drop && p->proto == TG_TCP && p->payload < p->len)
+		sound = join_stream(skb, s, &flow->stream[bounded(side, 1)]);
 	flow->blocked |= s->block;
 	__sync_lock_test_and_set(&flow->lock, 0);
 

@@ -5,8 +5,8 @@
 #include "../../sniffer/core/gram.h"
 #include "state.h"
 
-#define GROUP 8
-#define BLOCK 128
+#define GROUP 16
+#define BLOCK 256
 
 __noinline int in_ranges(u32 first, u32 count, u64 high, u64 low)
 {
@@ -134,41 +134,16 @@ __noinline int try_group(u32 at)
 {
 	const struct scratch *s = only_value(&scratches);
 	const u8 *base = only_value(&image), *data;
+	u32 hits;
 
 	if (!s || !base || s->drop)
 		return 0;
 	data = s->data + bounded(at, CHUNK);
+	hits = tg_gram_places(filter_of(base), data, GROUP, head.filter_shift);
 #pragma unroll
 	for (int i = 0; i < GROUP; i++)
-		if (tg_gram_test(filter_of(base), tg_gram(data + i), head.filter_shift) & 1)
+		if (hits >> i & 1)
 			try_bucket(tg_gram(data + i), at + i);
-	return 0;
-}
-
-struct scanning {
-	const struct scratch *scratch;
-	const u32 *filter;
-};
-
-static long scan_block(u32 block, struct scanning *scanning)
-{
-	u32 at = bounded(block, CHUNK / BLOCK - 1) * BLOCK, shift = head.filter_shift;
-	const u8 *data = scanning->scratch->data + at;
-	const u32 *filter = scanning->filter;
-
-#pragma unroll
-	for (int group = 0; group < BLOCK; group += GROUP) {
-		u32 any = 0;
-
-#pragma unroll
-		for (int i = 0; i < GROUP; i++) {
-			any |= tg_gram_test(filter, tg_gram(data + group + i), shift);
-			/* Otherwise the compiler reorders the loads and runs out of registers. */
-			asm volatile("" : "+r"(any)::"memory");
-		}
-		if (unlikely(any & 1))
-			try_group(at + group);
-	}
 	return 0;
 }
 
@@ -176,7 +151,7 @@ __noinline int scan(u32 from, u32 to, u32 starts_by, u32 ends_past)
 {
 	struct scratch *s = only_value(&scratches);
 	const u8 *base = only_value(&image);
-	struct scanning scanning;
+	u32 block, shift = head.filter_shift;
 
 	if (!s || !base)
 		return 0;
@@ -184,7 +159,14 @@ __noinline int scan(u32 from, u32 to, u32 starts_by, u32 ends_past)
 	s->to = to;
 	s->starts_by = starts_by;
 	s->ends_past = ends_past;
-	scanning = (struct scanning){ s, filter_of(base) };
-	bpf_loop((to + BLOCK - 1) / BLOCK, scan_block, &scanning, 0);
+	bpf_for(block, 0, (to + BLOCK - 1) / BLOCK) {
+		u32 at = bounded(block, CHUNK / BLOCK - 1) * BLOCK;
+		const u8 *data = s->data + at;
+
+#pragma unroll
+		for (int group = 0; group < BLOCK; group += GROUP)
+			if (unlikely(tg_gram_any(filter_of(base), data + group, GROUP, shift)))
+				try_group(at + group);
+	}
 	return 0;
 }

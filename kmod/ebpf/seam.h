@@ -127,8 +127,8 @@ __noinline int add_piece(struct __sk_buff *skb, struct stream *stream, u32 start
 	return true;
 }
 
-/* Adds the first piece of the payload from next_seq on that no island holds, and moves past it. */
-__noinline int advance(struct __sk_buff *skb, struct stream *stream)
+/* Moves next_seq over one island, or over one gap between them. True for a gap. */
+__noinline int advance(const struct stream *stream)
 {
 	struct scratch *s = only_value(&scratches);
 	u32 at, end;
@@ -142,13 +142,13 @@ __noinline int advance(struct __sk_buff *skb, struct stream *stream)
 
 		if (island->used && at - island->start < island->end - island->start) {
 			s->next_seq = island->end;
-			return true;
+			return false;
 		}
 		if (island->used && island->start - at - 1 < end - at)
 			end = island->start;
 	}
 	s->next_seq = end;
-	return add_piece(skb, stream, at, end);
+	return true;
 }
 
 /* Whether the receiver might put together bytes that were never side by side here. */
@@ -167,20 +167,19 @@ __noinline int is_ambiguous(struct __sk_buff *skb, const struct island *island, 
 }
 
 /* False if the packet cannot be fitted into its stream. */
-__noinline int join_stream(struct __sk_buff *skb, struct stream *stream)
+TG_INLINE bool join_stream(struct __sk_buff *skb, struct scratch *s, struct stream *stream)
 {
-	struct scratch *s = only_value(&scratches);
-	u32 end;
+	u32 end = s->packet.seq + s->packet.len - s->packet.payload;
 
-	if (!s || !stream)
-		return false;
-	end = s->packet.seq + s->packet.len - s->packet.payload;
 	for (int i = 0; i < ISLANDS; i++)
 		if (is_ambiguous(skb, &stream->islands[i], s->packet.seq, end))
 			return false;
 	s->next_seq = s->packet.seq;
-	for (int i = 0; i <= 2 * ISLANDS && before(s->next_seq, end); i++)
-		if (!advance(skb, stream))
+	for (int i = 0; i <= 2 * ISLANDS && before(s->next_seq, end); i++) {
+		u32 at = s->next_seq;
+
+		if (advance(stream) && !add_piece(skb, stream, at, s->next_seq))
 			return false;
+	}
 	return !before(s->next_seq, end);
 }

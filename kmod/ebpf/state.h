@@ -4,7 +4,8 @@
  *
  * Functions that are not static are verified once each, on their own, which keeps the program far
  * below the verifier's limits. They can pass only numbers and plain structures, so most of what
- * they share lies in the CPU's scratch.
+ * they share lies in the CPU's scratch. Linux 6.12 allows eight frames, and the path from
+ * add_piece() to in_ranges() takes them all.
  */
 #pragma once
 

@@ -29,4 +29,5 @@ int tg_replay(struct tg_detector *detector, const char *path, u32 segment_size);
 int tg_run_inline(struct tg_detector *detector, u32 first_queue, u32 queues,
 		  const char *socket_path);
 /* bench.c */
-int tg_bench(struct tg_detector *detector, const char *payloads);
+int tg_bench(struct tg_detector *detector, const char *only);
+int tg_write_sample(struct tg_detector *detector, const char *name);

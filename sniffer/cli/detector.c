@@ -5,6 +5,9 @@
 
 #include <hs.h>
 #include <sys/random.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 /* Suricata stops at 3,500 and then lets the packet pass. Here a rule that stops fails closed. */
 #define REGEX_MATCH_LIMIT 100000
@@ -78,6 +81,19 @@ static hs_database_t *compile_literals(const struct tg_image *image)
 	return database;
 }
 
+/* QEMU without KVM runs vector instructions far slower than plain ones. */
+static bool is_emulated(void)
+{
+#ifdef __x86_64__
+	unsigned int leaves, name[3];
+
+	__cpuid(0x40000000, leaves, name[0], name[1], name[2]);
+	return !memcmp(name, "TCGTCGTCGTCG", sizeof(name));
+#else
+	return false;
+#endif
+}
+
 void tg_detector_open(struct tg_detector *detector, const struct tg_ruleset *set, size_t memory)
 {
 	struct tg_image *image = tg_ruleset_image(set);
@@ -89,7 +105,7 @@ void tg_detector_open(struct tg_detector *detector, const struct tg_ruleset *set
 					  NULL };
 	if (set->shell != TG_SNIFFER)
 		return;
-	if (image->section[TG_LITERALS].count)
+	if (image->section[TG_LITERALS].count && !is_emulated())
 		detector->literals = compile_literals(image);
 	/* Where JIT is refused, PCRE2 interprets the pattern, with the same results. */
 	tg_each(code, set->regexes)

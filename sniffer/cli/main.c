@@ -18,6 +18,7 @@ static const char usage[] =
 	"    --stats-socket PATH  give the counters to whoever connects\n"
 	"  --emit FILE          compile the rules for kmod or ebpf\n"
 	"  --bench[=PAYLOAD]    time the engine on one core\n"
+	"  --sample PAYLOAD     write random, text, http, zeros, near-miss or worst to stdout\n"
 	"\n"
 	"  --memory MIB         the most to keep of flows and fragments (256)\n";
 
@@ -28,6 +29,7 @@ enum option_id {
 	QUEUE,
 	EMIT,
 	BENCH,
+	SAMPLE,
 	RULES,
 	VAR,
 	ENGINE,
@@ -47,6 +49,7 @@ static const struct option options[OPTIONS + 1] = {
 	{ "queue", required_argument, NULL, QUEUE },
 	{ "emit", required_argument, NULL, EMIT },
 	{ "bench", optional_argument, NULL, BENCH },
+	{ "sample", required_argument, NULL, SAMPLE },
 	{ "rules", required_argument, NULL, RULES },
 	{ "var", required_argument, NULL, VAR },
 	{ "engine", required_argument, NULL, ENGINE },
@@ -179,6 +182,8 @@ static int run(const struct arguments *args, const struct tg_ruleset *set)
 				   number(args, SEGMENT_SIZE, 0, 1, 65535));
 	else if (args->given[BENCH])
 		status = tg_bench(&detector, args->value[BENCH]);
+	else if (args->given[SAMPLE])
+		status = tg_write_sample(&detector, args->value[SAMPLE]);
 	else
 		status = tg_run_inline(&detector, number(args, QUEUE, 0, 0, 32768 - queues), queues,
 				       args->value[STATS_SOCKET]);

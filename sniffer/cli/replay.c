@@ -2,22 +2,21 @@
 /* --pcap: judges a capture as if inline, and prints alerts in the shape of Suricata's EVE log. */
 #include "cli.h"
 
-#include <arpa/inet.h>
-#include <endian.h>
 #include <jansson.h>
 #include <pcap/pcap.h>
 #include <time.h>
 
 #define MAX_CAPTURED (1u << 20)
 
-static json_t *address(const struct tg_packet *p, struct tg_value value)
+/* EVE writes an IPv6 address in full. */
+static json_t *address(const struct tg_packet *p, struct tg_value v)
 {
-	u64 bytes[2] = { htobe64(value.high), htobe64(value.low) };
-	char text[INET6_ADDRSTRLEN];
-
 	if (p->version == 4)
-		return json_string(inet_ntop(AF_INET, (u8 *)bytes + 12, text, sizeof(text)));
-	return json_string(inet_ntop(AF_INET6, bytes, text, sizeof(text)));
+		return json_sprintf("%hhu.%hhu.%hhu.%hhu", (u8)(v.low >> 24), (u8)(v.low >> 16),
+				    (u8)(v.low >> 8), (u8)v.low);
+	return json_sprintf("%04hx:%04hx:%04hx:%04hx:%04hx:%04hx:%04hx:%04hx", (u16)(v.high >> 48),
+			    (u16)(v.high >> 32), (u16)(v.high >> 16), (u16)v.high,
+			    (u16)(v.low >> 48), (u16)(v.low >> 32), (u16)(v.low >> 16), (u16)v.low);
 }
 
 static json_t *protocol(u8 proto)

@@ -76,7 +76,8 @@ static s64 field(const struct tg_job *job, const struct tg_check *check)
 	case TG_FRAGMENT_BITS:
 		return ipv4 ? p->fragment_bits : ABSENT;
 	case TG_FRAGMENT_OFFSET:
-		return ipv4 || p->is_fragment ? p->fragment_offset : ABSENT;
+		/* Suricata counts in units of 8 bytes for IPv4, and in bytes for IPv6. */
+		return ipv4 ? p->fragment_offset / 8 : p->is_fragment ? p->fragment_offset : ABSENT;
 	case TG_ICMP_TYPE:
 		return tg_is_icmp(p) ? p->icmp_type : ABSENT;
 	case TG_ICMP_CODE:

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * The kernel shells' prefilter, which needs no vector registers. Each literal is known by four
- * of its bytes, its gram. A bitmap says which grams may belong to a literal, and the same hash
- * names the bucket of literals to compare.
+ * A prefilter that needs no vector registers. Each literal is known by four of its bytes, its gram.
+ * A bitmap holds that gram and the one a byte further on, so a scan need only test every second
+ * place. The same hash names the bucket of literals to compare.
  */
 #pragma once
 
@@ -23,4 +23,31 @@ TG_INLINE u32 tg_gram_bucket(u32 gram, u32 shift)
 TG_INLINE u32 tg_gram_test(const u32 *filter, u32 gram, u32 shift)
 {
 	return filter[tg_gram_bucket(gram, shift)] >> (gram & 31);
+}
+
+/* Whether a literal's gram may start at any of the next @count places. */
+TG_INLINE bool tg_gram_any(const u32 *filter, const u8 *data, int count, u32 shift)
+{
+	u32 any = 0;
+
+#pragma GCC unroll 16
+	for (int i = 1; i < count; i += 2) {
+		any |= tg_gram_test(filter, tg_gram(data + i), shift);
+		/* Otherwise compilers hoist the loads and run out of registers. */
+		asm volatile("" : "+r"(any)::"memory");
+	}
+	return any & 1;
+}
+
+/* The same with a bit for each place, and fewer false alarms: both grams have to be known. */
+TG_INLINE u32 tg_gram_places(const u32 *filter, const u8 *data, int count, u32 shift)
+{
+	u32 known = 0;
+
+#pragma GCC unroll 17
+	for (int i = 0; i <= count; i++) {
+		known |= (tg_gram_test(filter, tg_gram(data + i), shift) & 1) << i;
+		asm volatile("" : "+r"(known)::"memory");
+	}
+	return known & known >> 1;
 }

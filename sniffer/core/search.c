@@ -80,25 +80,23 @@ static bool confirm(struct tg_worker *worker, const u8 *data, u32 len, u32 at)
 void tg_scan_grams(struct tg_worker *worker, const u8 *data, u32 len)
 {
 	enum {
-		BLOCK = 8
+		GROUP = 16
 	};
 	const u32 *filter = tg_item(worker->image, TG_FILTER, u32, 0);
 	u32 shift = worker->image->filter_shift;
 	size_t at = 0;
 
-	while (at + TG_GRAM <= len) {
-		for (; at + BLOCK + TG_GRAM - 1 <= len; at += BLOCK) {
-			u32 any = 0;
+	for (; at + GROUP + TG_GRAM <= len; at += GROUP) {
+		u32 hits;
 
-#pragma GCC unroll 8
-			for (int i = 0; i < BLOCK; i++)
-				any |= tg_gram_test(filter, tg_gram(data + at + i), shift);
-			if (unlikely(any & 1))
-				break;
-		}
-		for (int i = 0; i < BLOCK && at + TG_GRAM <= len; i++, at++)
-			if (tg_gram_test(filter, tg_gram(data + at), shift) & 1 &&
-			    confirm(worker, data, len, at))
+		if (likely(!tg_gram_any(filter, data + at, GROUP, shift)))
+			continue;
+		for (hits = tg_gram_places(filter, data + at, GROUP, shift); hits; hits &= hits - 1)
+			if (confirm(worker, data, len, at + __builtin_ctz(hits)))
 				return;
 	}
+	for (; at + TG_GRAM <= len; at++)
+		if (tg_gram_test(filter, tg_gram(data + at), shift) & 1 &&
+		    confirm(worker, data, len, at))
+			return;
 }

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Filter words for each literal. About one random gram in 32 times this many passes. */
-#define WORDS_PER_LITERAL 16
+/* Filter words for each gram. About one random gram in 32 times this many passes. */
+#define WORDS_PER_GRAM 16
 #define MIN_FILTER_BITS 10
 #define MAX_FILTER_BITS 16
 
@@ -136,7 +136,8 @@ static void gather_literals(struct layout *l)
 /* A guess at how often a gram turns up in traffic: padding most, then plain words. */
 static u32 commonness(const u8 *gram)
 {
-	u32 score = 0;
+	/* Long runs of one byte would hit at every place. */
+	u32 score = tg_gram(gram) == (gram[0] | 0x20u) * 0x01010101 ? 100 : 0;
 
 	for (int i = 0; i < TG_GRAM; i++) {
 		if (!gram[i] || gram[i] == 0xff || memchr(gram, gram[i], i))
@@ -149,11 +150,32 @@ static u32 commonness(const u8 *gram)
 	return score;
 }
 
+static void admit(struct layout *l, const u8 *text)
+{
+	u32 gram = tg_gram(text);
+
+	l->filter.items[tg_gram_bucket(gram, l->head.filter_shift)] |= 1u << (gram & 31);
+}
+
+static void admit_literal(struct layout *l, const struct tg_literal *literal, const u8 *text)
+{
+	admit(l, text + literal->gram_at);
+	if (literal->text.count > TG_GRAM) {
+		admit(l, text + literal->gram_at + 1);
+		return;
+	}
+	/* The second gram of so short a literal ends in whatever follows it. */
+	for (int next = 0; next < 256; next++)
+		admit(l, (u8[]){ text[1], text[2], text[3], next });
+}
+
 static void build_filter(struct layout *l)
 {
-	u32 bits = MIN_FILTER_BITS, shift, *sizes;
+	u32 bits = MIN_FILTER_BITS, grams = 0, shift, *sizes;
 
-	while (bits < MAX_FILTER_BITS && 1u << bits < l->literals.count * WORDS_PER_LITERAL)
+	tg_each(literal, l->literals)
+		grams += literal->text.count > TG_GRAM ? 2 : 129;
+	while (bits < MAX_FILTER_BITS && 1u << bits < grams * WORDS_PER_GRAM)
 		bits++;
 	shift = l->head.filter_shift = 32 - bits;
 	tg_extend(l->filter, 1u << bits);
@@ -161,11 +183,12 @@ static void build_filter(struct layout *l)
 
 	tg_each(literal, l->literals) {
 		const u8 *text = l->set->bytes.items + literal->text.first;
-		u32 best = ~0u, bucket;
+		u32 best = ~0u, second = literal->text.count > TG_GRAM;
 
-		for (u32 at = 0; at + TG_GRAM <= literal->text.count; at++) {
+		for (u32 at = 0; at + second + TG_GRAM <= literal->text.count; at++) {
 			u32 gram = tg_gram(text + at);
-			u32 cost = commonness(text + at) + 2 * sizes[tg_gram_bucket(gram, shift)];
+			u32 cost = commonness(text + at) + commonness(text + at + second) +
+				   4 * sizes[tg_gram_bucket(gram, shift)];
 
 			if (cost < best) {
 				best = cost;
@@ -173,9 +196,8 @@ static void build_filter(struct layout *l)
 				literal->gram_at = at;
 			}
 		}
-		bucket = tg_gram_bucket(literal->gram, shift);
-		sizes[bucket]++;
-		l->filter.items[bucket] |= 1u << (literal->gram & 31);
+		sizes[tg_gram_bucket(literal->gram, shift)]++;
+		admit_literal(l, literal, text);
 	}
 	for (u32 i = 1; i < 1u << bits; i++)
 		sizes[i] += sizes[i - 1];

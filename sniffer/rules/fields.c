@@ -74,8 +74,12 @@ static void parse_comparison(struct tg_parser *parser, struct tg_check *check, c
 
 static void parse_number(struct tg_parser *parser, char *value)
 {
-	parse_comparison(parser, add_field(parser),
-			 *value == '"' ? tg_unquote(parser, value) : value);
+	struct tg_check *check = add_field(parser);
+
+	parse_comparison(parser, check, *value == '"' ? tg_unquote(parser, value) : value);
+	/* In Suricata, dsize:!N does not match an empty packet. */
+	if (check->field == TG_DSIZE && check->op == TG_EQUAL && check->negated)
+		parser->rule->refuses |= TG_NO_PAYLOAD;
 }
 
 static void parse_ip_proto(struct tg_parser *parser, char *value)
