@@ -1,3 +1,6 @@
+let
+  common = import ./sniffer/common.nix;
+in
 {
   description = "Our sniffer in the kernel, as a netfilter module";
   needs = [ "guest-kernel" ];
@@ -9,42 +12,16 @@
     script = "make -C kmod install PREFIX=$out KDIR=$KDIR";
     kernel = true;
   };
-  params.rules = {
-    type = "file";
-    default = null;
-    description = "Rules for this defence alone, in place of the run's.";
-  };
+  params.rules = common.rulesParam;
   enforces = "kmod";
-  setup =
-    {
-      rules,
-      dir,
-      out,
-      variables,
-      ...
-    }:
+  setup = context: [
+    (common.compileFor "kmod" context)
     [
-      (
-        [
-          "/opt/tollgate/sniffer/bin/tollgate-sniffer"
-          "--rules"
-          rules
-          "--engine"
-          "kmod"
-          "--emit"
-          "${dir}/rules.image"
-        ]
-        ++ builtins.concatMap (name: [
-          "--var"
-          "${name}=${variables.${name}}"
-        ]) (builtins.attrNames variables)
-      )
-      [
-        "insmod"
-        "${out}/lib/tollgate.ko"
-        "rules=${dir}/rules.image"
-      ]
-    ];
+      "insmod"
+      "${context.out}/lib/tollgate.ko"
+      "rules=${common.image context}"
+    ]
+  ];
   stop = [
     [
       "rmmod"
@@ -54,20 +31,7 @@
   counters = [
     {
       file = "/proc/net/tollgate";
-      read = builtins.listToAttrs (
-        map
-          (name: {
-            inherit name;
-            value.json = name;
-          })
-          [
-            "packets"
-            "bytes"
-            "dropped"
-            "alerts"
-            "uninspected"
-          ]
-      );
+      inherit (common) read;
     }
   ];
   proof = "blocks-marker";

@@ -1,3 +1,6 @@
+let
+  common = import ./sniffer/common.nix;
+in
 {
   description = "Our sniffer in user space, on NFQUEUE";
   build = {
@@ -37,59 +40,24 @@
       max = 64;
       description = "Netfilter queues, with one thread each.";
     };
-    rules = {
-      type = "file";
-      default = null;
-      description = "Rules for this defence alone, in place of the run's.";
-    };
+    rules = common.rulesParam;
   };
   enforces = "sniffer";
   queues = { params, ... }: params.queues;
   start =
-    {
-      params,
-      rules,
-      queue,
-      dir,
-      out,
-      variables,
-      ...
-    }:
+    context:
     [
-      "${out}/bin/tollgate-sniffer"
-      "--rules"
-      rules
+      "${context.out}/bin/tollgate-sniffer"
       "--queue"
-      queue
+      context.queue
       "--queues"
-      params.queues
+      context.params.queues
       "--stats-socket"
-      "${dir}/stats"
+      (common.statsSocket context)
     ]
-    ++ builtins.concatMap (name: [
-      "--var"
-      "${name}=${variables.${name}}"
-    ]) (builtins.attrNames variables);
+    ++ common.ruleOptions context;
   ready.log = "ready";
-  counters = { dir, ... }: [
-    {
-      socket = "${dir}/stats";
-      read = builtins.listToAttrs (
-        map
-          (name: {
-            inherit name;
-            value.json = name;
-          })
-          [
-            "packets"
-            "bytes"
-            "dropped"
-            "alerts"
-            "uninspected"
-          ]
-      );
-    }
-  ];
+  counters = common.socketCounters;
   hook = "pass-nfqueue";
   proof = "blocks-marker";
 }
