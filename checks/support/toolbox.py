@@ -1,5 +1,6 @@
 """A Debian 13 root with compilers and the real tools, which the host itself need not have."""
 
+import copy
 import os
 import subprocess
 import tempfile
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from tollgate import prerequisites
 from tollgate.catalogue import Catalogue
-from tollgate_debian import builds, layers, sandbox
+from tollgate_debian import builds, kernels, layers, sandbox
 
 from support.command import CHECKOUT
 
@@ -20,9 +21,18 @@ class Toolbox:
         prerequisites.install()
         os.environ["PATH"] += os.pathsep + sandbox.PATH
         known = Catalogue().all
-        self.stack = layers.base(known.base.packages.debian)
+        self.base = self.stack = layers.base(known.base.packages.debian)
         for packages in (builds.TOOLCHAIN, known.defences["sniffer"].build.packages.debian, PACKAGES):
             self.stack = layers.with_packages(self.stack, packages, "the toolbox")
+
+    def with_kernel(self):
+        """A toolbox that also holds a guest kernel, as `kernel`, and its build folder, as `kdir`."""
+        box = copy.copy(self)
+        box.kernel = kernels.prepare(self.base, kernels.DEFAULT, "the toolbox")
+        box.kdir = f"/usr/lib/modules/{box.kernel.release}/build"
+        packages = [box.kernel.headers, "cpio"]
+        box.stack = layers.with_packages(self.stack + box.kernel.stack, packages, "the toolbox")
+        return box
 
     @contextmanager
     def entered(self, cwd=CHECKOUT, packages=(), visible=()):
@@ -40,3 +50,9 @@ class Toolbox:
         with self.entered(cwd, packages, visible) as prefix:
             defaults = {"capture_output": True, "text": True, "timeout": 600}
             return subprocess.run([*prefix, *map(str, command)], **defaults | options)
+
+    def output(self, command, **options):
+        """The standard output of a command that has to succeed."""
+        done = self.run(command, **options)
+        assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-4000:]
+        return done.stdout

@@ -1,0 +1,77 @@
+#!/bin/sh
+# The init of the VM in test_module.py. The router is a namespace of its own, as a container would be.
+set -u
+/bin/busybox --install -s /bin
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs devtmpfs /dev
+insmod /veth.ko
+
+namespace() {
+	unshare -n sleep 1000 >/dev/null &
+	while [ "$(readlink /proc/$!/ns/net)" = "$(readlink /proc/1/ns/net)" ]; do :; done
+	echo $!
+}
+on() {
+	pid=$1
+	shift
+	nsenter -t "$pid" -n "$@"
+}
+router=$(namespace) client=$(namespace) server=$(namespace)
+n=1
+for host in "$client" "$server"; do
+	on "$router" /sbin/ip link add to$n up type veth peer eth0 netns "$host"
+	on "$router" ip address add 10.$n.0.1/24 dev to$n
+	on "$host" sh -c "ip link set eth0 up; ip address add 10.$n.0.2/24 dev eth0; ip route add default via 10.$n.0.1"
+	n=2
+done
+on "$router" sh -c 'echo 1 >/proc/sys/net/ipv4/ip_forward'
+
+# Prints how many bytes of what the command writes reach the server.
+port=6000
+deliver() {
+	port=$((port + 1))
+	sleep 3 | on "$server" timeout 3 nc -l -p $port >/got &
+	until on "$server" netstat -ltn | grep -q :$port; do :; done
+	sh -c "$2" | on "$client" timeout 3 nc 10.2.0.2 $port
+	wait $!
+	echo "report $1 $(wc -c </got)"
+}
+probe() {
+	deliver "$1-clean" 'cat /zeros; printf A-harmless-Marker-8'
+	deliver "$1-late" 'cat /zeros; printf A-harmless-Marker-7'
+	deliver "$1-split" 'printf A-harmless; sleep 0.3; printf -- -MARKER-7'
+}
+head -c 1500000 /dev/zero >/zeros
+
+on "$router" insmod /tollgate.ko rules=/ebpf.image
+echo "report wrong-image $?"
+on "$router" insmod /tollgate.ko rules=/kmod.image
+probe kmod
+echo "report kmod-counters $(on "$router" cat /proc/net/tollgate)"
+echo "report seen-outside $(find /proc/net/ -name tollgate | wc -l)"
+rmmod tollgate
+
+nsenter -t "$router" -n /tollgate-ebpf --image /ebpf.image --interface to1 --interface to2 2>/ebpf.log &
+loader=$!
+until grep -q '^ready\|^error' /ebpf.log; do sleep 0.1; done
+probe ebpf
+kill $loader
+wait $loader
+tail -n 30 /ebpf.log
+
+sleep 1000 | on "$server" nc -l -p 5000 >/dev/null &
+until on "$server" netstat -ltn | grep -q :5000; do :; done
+on "$client" sh -c 'nc 10.2.0.2 5000 </dev/zero' &
+loads=0
+for _ in $(seq 100); do
+	on "$router" insmod /tollgate.ko rules=/kmod.image || break
+	while on "$router" grep -q '"bytes":0,' /proc/net/tollgate; do :; done
+	rmmod tollgate || break
+	loads=$((loads + 1))
+done
+echo "report loads $loads"
+echo "report left-over $(grep -c 'tollgate\|kernel_read_file\| 0xffffffffc' /proc/vmallocinfo)"
+echo "report proc-files $(on "$router" find /proc/net/ -name tollgate | wc -l)"
+echo "report faults $(dmesg | grep -c 'BUG\|WARNING\|Oops\|stall')"
+poweroff -f

@@ -1,0 +1,141 @@
+"""Reading rules: files as people save them, broken rules, and what each engine says it enforces."""
+
+import gzip
+
+import pytest
+from sniffer.engines import numbered
+from sniffer.packets import Connection
+
+FIRST = 'drop tcp any any -> $HOME_NET any (msg:"café \\"one\\"\\; #1"; content:"marker"; sid:1;)'
+SECOND = 'alert tcp any any -> any [80, 5201] (content:"other"; nocase; sid:2;)'
+CLEAN = f"{FIRST}\n{SECOND}\n".encode()
+SAVED = {
+    "crlf": CLEAN.replace(b"\n", b"\r\n"),
+    "cr": CLEAN.replace(b"\n", b"\r"),
+    "bom": b"\xef\xbb\xbf" + CLEAN,
+    "no final newline": CLEAN.rstrip(),
+    "comments": b"# caf\xe9 \\\n\n  # off\n" + CLEAN.replace(b"\n", b" \t\n\n\t"),
+    "continued": CLEAN.replace(b"content", b"\\\r\ncontent"),
+    "gzip": gzip.compress(CLEAN),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_file_gives_the_same_rules_and_verdicts_however_it_was_saved(engines, form):
+    assert [rule["text"] for rule in engines.check(SAVED[form])] == [FIRST, SECOND]
+    connection = Connection()
+    outcome = engines.replay(SAVED[form], connection.open() + connection.say(b"OTHER marker"))
+    assert [(event["alert"]["signature"], event["alert"]["action"]) for event in outcome.alerts] == [
+        ('café "one"; #1', "blocked"),
+        ("", "allowed"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        ('drop tcp any any -> any any (contnet:"x"; sid:9;)', "unknown keyword 'contnet'"),
+        ('drop http any any -> any any (http.urii; content:"x"; sid:9;)', "unknown keyword 'http.urii'"),
+        ('drop tcp any any -> any any (content:"x"; sid:1;)', "sid 1 is already used on line 2"),
+        ('drop tcp any any -> any any (content:"x";)', "no sid"),
+        ("drop tcp $NOWHERE any -> any any (sid:9;)", "$NOWHERE is not defined"),
+        ("drop tcp 10.0.0.256 any -> any any (sid:9;)", "found '10.0.0.256'"),
+        ("drop tcp any any -> any 70000 (sid:9;)", "0 to 65535"),
+        ("drop tcp any any -> any [80,!80] (sid:9;)", "excludes everything"),
+        ("drop tcp any any -> any [80 (sid:9;)", "brackets"),
+        ("drop tcp any any <- any any (sid:9;)", "direction"),
+        ("drop tpc any any -> any any (sid:9;)", "unknown protocol 'tpc'"),
+        ("block tcp any any -> any any (sid:9;)", "found 'block'"),
+        ("drop tcp any -> any any (sid:9;)", "port"),
+        ("drop tcp any any -> any any (sid:9;", "does not end in ')'"),
+        ("drop tcp any any -> any any (sid:9)", "does not end in ';'"),
+        ('drop tcp any any -> any any (content:"a;b"; sid:9;)', "double quotes"),
+        ("drop tcp any any -> any any (content:“x”; sid:9;)", "double quotes"),
+        ('drop tcp any any -> any any (content:"|4|"; sid:9;)', "hex"),
+        ("drop tcp any any -> any any (nocase; sid:9;)", "needs a content"),
+        ('drop tcp any any -> any any (content:"long"; depth:2; sid:9;)', "from 4 to"),
+        ('drop tcp any any -> any any (content:"x"; depth:2; within:3; sid:9;)', "conflicts"),
+        ('drop tcp any any -> any any (pcre:"/(/"; sid:9;)', "missing closing parenthesis"),
+        ("drop tcp any any -> any any (byte_test:1,>,n,0; sid:9;)", "byte_extract"),
+        ("drop tcp any any -> any any (flow:to_server,to_client; sid:9;)", "contradict"),
+        ("drop tcp any any -> any any (threshold:type limit, count 1; sid:9;)", "needs type, track"),
+    ],
+)
+def test_a_broken_rule_is_named_with_its_line(engines, rule, cause):
+    done = engines.run(["# rules", FIRST.replace("content", "\\\ncontent"), rule], "--check")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.startswith(f"error: {engines.folder}/test.rules:4: ")
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        (CLEAN.decode().encode("utf-16"), "UTF-16"),
+        (CLEAN.decode().encode("latin-1"), "not UTF-8"),
+        (gzip.compress(CLEAN)[:-12], "unexpected end of file"),
+    ],
+)
+def test_a_file_that_cannot_be_read_whole_is_refused(engines, saved, cause):
+    done = engines.run(saved, "--check")
+    assert done.returncode == 2
+    assert cause in done.stderr
+
+
+def test_a_missing_file_is_named(engines):
+    done = engines.toolbox.run([engines.sniffer, "--rules", engines.folder / "gone", "--check"])
+    assert done.returncode == 2
+    assert done.stderr == f"error: {engines.folder}/gone: cannot open it: No such file or directory\n"
+
+
+def test_a_variable_that_refers_to_itself_is_refused(engines):
+    done = engines.run([FIRST], "--check", "--var", "HOME_NET=[$HOME_NET]")
+    assert done.returncode == 2
+    assert "refers to itself" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("engine", "enforced"), [("sniffer", [1, 2, 3, 4]), ("kmod", [1, 2, 3]), ("ebpf", [1, 2])]
+)
+def test_each_engine_gives_a_reason_for_each_rule_that_it_leaves_out(engines, engine, enforced):
+    rules = numbered(
+        'flow:established,to_server; content:"literal"; nocase;',
+        "drop ip 192.0.2.1 any -> any any (",
+        'content:"anchored"; depth:9;',
+        'pcre:"/x+/";',
+        'alert http any any -> any any (http.uri; content:"/login"; flowbits:set,login;',
+        'flowbits:isset,login; content:"after";',
+        'reject tcp any any -> any any (content:"reset";',
+    )
+    listed = engines.check(rules, "--engine", engine)
+    assert [rule["sid"] for rule in listed if rule["enforced"]] == enforced
+    assert [rule["sid"] for rule in listed if rule["reason"] is None] == enforced
+    if engine != "ebpf":
+        assert "sid 5" in listed[5]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("header", "applies"),
+    [
+        ("tcp $EXTERNAL_NET any -> $HOME_NET 5201", [True, False]),
+        ("tcp $HOME_NET 5201 -> any 1024:", [True, False]),
+        ("tcp any :1023 -> any 5201", [False, False]),
+        ("ip any any -> any 50000", [True, True]),
+        ("udp any any -> any !53", [False, True]),
+        ("http any any -> any any", [True, False]),
+        ("ip $HOME_NET any -> $HOME_NET any", [False, False]),
+        ("ip ::/0 any -> any any", [False, False]),
+        ("ip ![10.0.0.0/8,!10.1.0.0/255.255.0.0] any -> 10.2.0.1-10.2.0.3 any", [True, True]),
+    ],
+)
+def test_a_header_applies_to_the_flows_that_it_fits_in_either_direction(engines, header, applies):
+    flows = ["--flow=tcp,10.1.0.2,10.2.0.2,5201", "--flow=udp,10.1.0.2,10.2.0.2,53"]
+    assert engines.check([f"drop {header} (sid:1;)"], *flows)[0]["applies"] == applies
+
+
+def test_a_command_warns_when_rules_are_left_out(engines):
+    done = engines.run(
+        numbered('content:"kept";', 'pcre:"/x/";'), "--engine=kmod", "--emit", engines.folder / "image"
+    )
+    assert done.returncode == 0
+    assert "1 of 2 rules are not enforced" in done.stderr
