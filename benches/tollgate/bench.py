@@ -77,6 +77,7 @@ def booted(
             accelerator if platform.machine else None,
             room,
             plan.inventory,
+            cores.of_containers(allotments, cell),
         )
         try:
             testbed = DRIVERS[platform.driver](order)

@@ -10,7 +10,7 @@ from tollgate.definitions import ROLES, Role
 from tollgate.errors import UsageError
 from tollgate.host import CPUS
 from tollgate.plan import Cell, Plan
-from tollgate.testbed import Order, Testbed
+from tollgate.testbed import Allotment, Order, Testbed
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,29 @@ def check(plan: Plan) -> None:
                 raise UsageError(f"{key}={value}: this host has only {available} CPUs to give a container.")
 
 
-def pin(testbed: Testbed, order: Order, cell: Cell) -> Placement:
-    """Each role gets cores of its own where there are enough.
+def _shares(
+    allotted: Mapping[Role, int], cell: Cell, allowed: Collection[int], cores: Sequence[int], guests: bool
+) -> tuple[dict[Role, list[int]], bool]:
+    """Each role gets cores of its own where there are enough, and the second value says so.
 
     Otherwise the roles share them all, but a container whose CPUs the user has set is still held to so many.
     """
+    # QEMU moves a guest's packets and blocks in threads of its own.
+    wanted = {role: count + guests for role, count in allotted.items()}
+    if sum(wanted.values()) <= len(cores):
+        return share_out(wanted, cores), True
+    chosen = {role: wanted[role] for role in ROLES if not guests and f"{role}.cpus" in dict(cell.chosen)}
+    return share_out(chosen, [*cores, *sorted(set(allowed) - set(cores))]), False
+
+
+def of_containers(allotments: Mapping[Role, Allotment], cell: Cell) -> dict[Role, list[int]]:
+    """What `pin` will give the host's containers. A sandbox has to know as it starts, to size itself."""
+    allowed = os.sched_getaffinity(0)
+    allotted = {role: allotments[role].cpus for role in ROLES}
+    return _shares(allotted, cell, allowed, physical(allowed), guests=False)[0]
+
+
+def pin(testbed: Testbed, order: Order, cell: Cell) -> Placement:
     allotted = {role: order.allotments[role].cpus for role in ROLES}
     guests = testbed.scope == "machine"
     nested = bool(order.platform.machine) and not guests
@@ -66,13 +84,7 @@ def pin(testbed: Testbed, order: Order, cell: Cell) -> Placement:
         return Placement(allotted)
     allowed = range(testbed.nodes["security"].hello()["cpus"]) if nested else os.sched_getaffinity(0)
     cores = list(allowed) if nested else physical(allowed)
-    # QEMU moves a guest's packets and blocks in threads of its own.
-    wanted = {role: count + guests for role, count in allotted.items()}
-    if apart := sum(wanted.values()) <= len(cores):
-        shares = share_out(wanted, cores)
-    else:
-        chosen = {role: wanted[role] for role in ROLES if not guests and f"{role}.cpus" in dict(cell.chosen)}
-        shares = share_out(chosen, [*cores, *sorted(set(allowed) - set(cores))])
+    shares, apart = _shares(allotted, cell, allowed, cores, guests)
     for role, cpus in shares.items():
         if nested:
             testbed.nodes[role].call("affinity.confine", cpus=cpus)

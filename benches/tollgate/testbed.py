@@ -34,6 +34,7 @@ class Order:
     accelerator: Accelerator | None
     room: Room
     inventory: Inventory | None = None
+    container_cpus: Mapping[Role, Sequence[int]] = field(default_factory=dict)  # where they are pinned
 
 
 @dataclass(frozen=True)

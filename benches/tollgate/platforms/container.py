@@ -21,7 +21,7 @@ def boot(order: Order) -> Testbed:
     # A shim cannot be told to go without a cgroup.
     if not platform.shim:
         machine.shell(FREEZE_CGROUPS)
-    runtime = runtimes.of_server(platform, machine, folder)
+    runtime = runtimes.of_server(platform, machine, folder, order.container_cpus.get("server", ()))
 
     def container(role: Role, name: str, channel: str) -> oci.Container:
         image = images.read(order.kit.images[role])

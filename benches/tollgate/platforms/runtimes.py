@@ -1,7 +1,7 @@
 """What starts a container from its bundle: an OCI runtime, or a shim through containerd."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tollgate.definitions import Platform, Ready
 from tollgate.node import Node
@@ -35,12 +35,12 @@ def runc(folder: str) -> Runtime:
     return oci(RUNC, f"{folder}/runc", "--no-new-keyring")
 
 
-def _shim(name: str, machine: Node, folder: str) -> Runtime:
+def _shim(name: str, machine: Node, folder: str, pinned: Sequence[str]) -> Runtime:
     # Shims keep their sockets under /run, whatever containerd is told. This one ends with the room.
     machine.run("mount", "-t", "tmpfs", "tmpfs", "/run")
     machine.write(f"{folder}/containerd.toml", CONTAINERD)
     daemon = ["containerd", "--config", f"{folder}/containerd.toml", "--root", f"{folder}/containerd"]
-    Service(machine, "containerd", daemon, Ready(log="containerd successfully booted"))
+    Service(machine, "containerd", [*pinned, *daemon], Ready(log="containerd successfully booted"))
     return Runtime(
         ["ctr", "run", "--rm", "--runtime", name, "--config", "config.json"],
         ["sh", "-c", 'ctr task list | grep "^$1 "', "sh"],
@@ -48,7 +48,10 @@ def _shim(name: str, machine: Node, folder: str) -> Runtime:
     )
 
 
-def of_server(platform: Platform, machine: Node, folder: str) -> Runtime:
+def of_server(platform: Platform, machine: Node, folder: str, cpus: Sequence[int]) -> Runtime:
+    """With `cpus`, it runs on those from its start."""
+    pinned = ["taskset", "--cpu-list", ",".join(map(str, cpus))] if cpus else []
     if platform.shim:
-        return _shim(platform.shim, machine, folder)
-    return oci(platform.runtime, f"{folder}/runtime") if platform.runtime else runc(folder)
+        return _shim(platform.shim, machine, folder, pinned)
+    runtime = oci(platform.runtime, f"{folder}/runtime") if platform.runtime else runc(folder)
+    return replace(runtime, run=[*pinned, *runtime.run])

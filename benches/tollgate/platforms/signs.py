@@ -26,7 +26,7 @@ def _own_kernel(server: Node, other: str, whose: str) -> Sign:
     return Sign(f"the server's kernel is not {whose}", lambda: _boot(server), lambda seen: seen != other)
 
 
-def _shared_kernel(server: Node, other: str, whose: str) -> Sign:
+def shared_kernel(server: Node, other: str, whose: str) -> Sign:
     return Sign(f"the server's kernel is {whose}", lambda: _boot(server), lambda seen: seen == other)
 
 
@@ -42,7 +42,7 @@ def of_container(order: Order, server: Node, machine: Node) -> Iterator[Sign]:
     if order.platform.own_kernel:
         yield _own_kernel(server, _boot(machine), "the host's")
         return
-    yield _shared_kernel(server, _boot(machine), "the guest's" if order.platform.machine else "the host's")
+    yield shared_kernel(server, _boot(machine), "the guest's" if order.platform.machine else "the host's")
     look = ("readlink", "/proc/self/ns/pid")
     outside = machine.run(*look).strip()
     yield Sign(

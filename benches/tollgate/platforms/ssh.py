@@ -20,6 +20,7 @@ from tollgate.definitions import ROLES, Links, Role
 from tollgate.errors import TollgateError, UsageError, tail
 from tollgate.inventory import Inventory
 from tollgate.node import PATIENCE, Node
+from tollgate.platforms import signs
 from tollgate.testbed import Order, RealHost, Testbed
 
 SCRIPT = Path(__file__).with_name("ssh-host.sh")
@@ -195,6 +196,11 @@ def boot(order: Order) -> Testbed:
         }
         for end in ends[role].values():
             node.run("ip", "link", "set", "dev", end.interface, "up")
-    testbed = Testbed(nodes, ends, "machine", None, hosts=hosts)
+    server = nodes["server"]
+    shown = [
+        signs.shared_kernel(server, hosts["server"].kernel.strip(), "its host's"),
+        *signs.declared(order, server),
+    ]
+    testbed = Testbed(nodes, ends, "machine", None, hosts=hosts, signs=shown)
     links.await_carrier(testbed)
     return testbed

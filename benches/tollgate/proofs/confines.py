@@ -17,6 +17,7 @@ class Confines(Commands):
     _seen: dict[int, str] | None = None
 
     def fire(self) -> None:
+        """The commands would take the server's CPU from the load, and the baseline runs none."""
         assert self.spec.process
         server = self.testbed.nodes["server"]
         try:
@@ -28,7 +29,6 @@ class Confines(Commands):
             raise
         except TrialError:
             self._seen = None
-        super().fire()
 
     def after(self) -> None:
         assert self.spec.process
