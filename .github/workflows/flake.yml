@@ -33,7 +33,7 @@ jobs:
         if: matrix.job == 'check' && !cancelled()
         run: |
           mkdir results
-          for check in b{1..8} report; do
+          for check in b{1..8} ssh report; do
             out=$(nix eval --raw ".#checks.x86_64-linux.$check")
             if [ -e "$out" ]; then cp -rL --no-preserve=mode "$out" "results/$check"; fi
           done

@@ -1,4 +1,4 @@
-# One NixOS test for each named configuration, and a report from the results of them all.
+# One NixOS test for each named configuration, a report from the results of them all, and real hosts.
 {
   pkgs,
   benches,
@@ -14,6 +14,8 @@ let
 in
 tests
 // {
+  ssh = pkgs.testers.runNixOSTest (import ./ssh.nix { inherit tollgate; });
+
   report = pkgs.runCommand "tollgate-report" { } ''
     export HOME=$TMPDIR
     ${python.interpreter} ${./tables.py} ${lib.concatStringsSep "," (lib.attrNames tests)} ${folders}
