@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from tollgate_analysis.records import Link
-
-from tollgate import cores, defence, residue
+from tollgate import cores, defence
 from tollgate.defence import Prepared, Running
-from tollgate.definitions import ROLES, Role
+from tollgate.definitions import ROLES
 from tollgate.enclosure import Enclosure
 from tollgate.errors import TollgateError, TrialError
 from tollgate.kit import Kit
@@ -16,6 +14,7 @@ from tollgate.links import Wiring
 from tollgate.metrics import Meter
 from tollgate.plan import Cell, Plan
 from tollgate.platforms import DRIVERS
+from tollgate.residue import Residues
 from tollgate.servers import Servers
 from tollgate.testbed import Accelerator, Allotment, Order, Testbed
 
@@ -30,31 +29,30 @@ class Bench:
     wiring: Wiring
     servers: Servers
     meter: Meter
-    _clean: dict[tuple[Role, Link], set[str]] = field(default_factory=dict)
-
-    def _snapshot(self, role: Role) -> set[str]:
-        return residue.snapshot(self.testbed.nodes[role], self.testbed.interfaces(role))
+    residues: Residues
 
     @contextmanager
     def defended(self, cell: Cell, chain: list[Prepared]) -> Iterator[list[Running]]:
         self.wiring.apply(cell.link, bridged=cell.link.wire and not cell.defences)
         self.meter.ready()
-        roles = {role for each in chain for role in each.by_role} if cell.defences else set()
-        for role in roles:
-            if (role, cell.link) not in self._clean:
-                self._clean[role, cell.link] = self._snapshot(role)
+        roles = list({role for each in chain for role in each.by_role}) if cell.defences else []
         # A server starts and ends under the host defence that it is measured with, and so does its data.
         confining = any(each.wrap or each.definition.proof.process for each in chain)
         if confining:
             self.servers.stop_all()
         with ExitStack() as stack:
-            running = [defence.start(each, self.testbed, stack) for each in chain]
+            with self.residues.starting(roles, cell.link):
+                running = [defence.start(each, self.testbed, stack) for each in chain]
             if confining:
                 stack.callback(self.servers.stop_all)
             yield running
-        for role in roles:
-            if changes := self._snapshot(role) ^ self._clean[role, cell.link]:
-                raise Spoilt(f"{cell.defence} left the {role} role changed: {min(changes)[:120]}")
+        for each in running:
+            if each.hung:
+                raise Spoilt(f"{each.name} did not stop: {each.hung[0]} hung.")
+        if left := self.residues.left(roles, cell.defences):
+            raise Spoilt(f"{cell.defence} {left}")
+        if roles:
+            self.wiring.forget()
 
 
 @contextmanager
@@ -84,4 +82,4 @@ def booted(
         except TrialError as error:
             raise TollgateError(f"{cell.platform}: {error}") from None
         meter = Meter(testbed, enclosure.host, cores.pin(testbed, order, cell))
-        yield Bench(testbed, Wiring(testbed, known.topology), Servers(testbed), meter)
+        yield Bench(testbed, Wiring(testbed, known.topology), Servers(testbed), meter, Residues(testbed))

@@ -1,7 +1,6 @@
 """Asks Nix for the catalogue."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from typing import cast
 
 from pydantic import ValidationError
 
-from tollgate import nix
+from tollgate import mistakes, nix
 from tollgate.definitions import Defence, Definitions, File, Param, Runnable, Workload
 from tollgate.errors import UsageError
 
@@ -37,7 +36,7 @@ class Catalogue:
         except ValidationError as error:
             kind, name, *_ = (*error.errors()[0]["loc"], "")
             origin = json.loads(text)[kind].get(name, {}).get("origin", "")
-            raise _invalid(error, origin, "") from None
+            raise mistakes.of_fields(error, Definitions, origin) from None
 
     @cached_property
     def params(self) -> dict[str, dict[str, Param]]:
@@ -80,7 +79,8 @@ class Catalogue:
             try:
                 entry = MODELS[query["kind"]].model_validate_json(json.dumps(answer))
             except ValidationError as error:
-                raise _invalid(error, answer["origin"], f"{query['kind']}.{query['name']}.") from None
+                where = f"{query['kind']}.{query['name']}"
+                raise mistakes.of_fields(error, MODELS[query["kind"]], answer["origin"], where) from None
             self._answers[question] = entry
             values = [*entry.files.values(), *(param.default for param in entry.params.values())]
             values += entry.build.sources if entry.build else []
@@ -91,15 +91,5 @@ class Catalogue:
             if not file.is_file():
                 raise UsageError(f"{file}: no such file")
         text, log = nix.evaluate(json.dumps({"extensions": [str(file) for file in self.extensions], **more}))
-        for path in map(Path, set(re.findall(r"^trace: reads (/.*)", log, re.MULTILINE))):
-            self.read.add(path / "default.nix" if path.is_dir() else path)
+        self.read.update(nix.files_read(log))
         return text
-
-
-def _invalid(error: ValidationError, origin: str, prefix: str) -> UsageError:
-    causes = {"extra_forbidden": "there is no such field", "missing": "this field is missing"}
-    lines: dict[str, str] = {}
-    for problem in error.errors():
-        field = prefix + ".".join(str(part) for part in problem["loc"])
-        lines.setdefault(field, causes.get(problem["type"], problem["msg"].removeprefix("Value error, ")))
-    return UsageError(f"{origin}:" + "".join(f"\n  {field}: {lines[field]}" for field in list(lines)[:4]))

@@ -16,6 +16,7 @@ from tollgate.testbed import Testbed
 # A packet that a queue accepts skips the rest of its table, so each link of a chain has its own.
 TABLES = ("mangle", "filter", "security")
 QUEUES_EACH = 64
+STOP_LIMIT = 30
 
 
 def marker(position: int) -> str:
@@ -56,6 +57,7 @@ class Running:
     prepared: Prepared
     testbed: Testbed
     services: list[Service] = field(default_factory=list)
+    hung: list[str] = field(default_factory=list)  # the commands that did not end as it stopped
     _last: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -65,6 +67,9 @@ class Running:
     @property
     def node(self) -> Node:
         return self.testbed.nodes[self.prepared.role]
+
+    def declares(self, counter: str) -> bool:
+        return any(counter in source.read for source in self.prepared.definition.counters)
 
     def _text(self, source: CounterSource) -> str:
         if source.command:
@@ -92,8 +97,11 @@ class Running:
                     ) from None
         return values
 
-    def counted_since_last_asked(self) -> dict[str, float]:
-        """For counters that are published late: their rise, once they cover the last probe."""
+    def counted_since_last_asked(self, moved: float) -> dict[str, float]:
+        """For counters that are published late: their rise, once they cover the last probe.
+
+        Threads publish one by one, so it also waits for the bytes that the workload `moved`.
+        """
         lag = self.prepared.definition.lag
         assert lag
         deadline = time.monotonic() + self.testbed.patience
@@ -102,8 +110,12 @@ class Running:
             try:
                 if (values := self.counters())[lag.until] >= goal:
                     counted = rise(self._last, values)
-                    self._last.update(values)
-                    return counted
+                    whole = "missed" in counted or counted.get("bytes", moved) >= moved
+                    if whole or time.monotonic() > deadline:
+                        self._last.update(values)
+                        return counted
+                    time.sleep(0.1)
+                    continue
             except UnreadableCounter:
                 if time.monotonic() > deadline:
                     raise
@@ -117,26 +129,29 @@ class UnreadableCounter(TrialError):
 
 
 @contextmanager
-def _queued(node: Node, interfaces: list[str], position: int, queues: int) -> Iterator[None]:
+def _queued(node: Node, interface: str, position: int, queues: int) -> Iterator[None]:
     first = position * QUEUES_EACH
     target = f"--queue-num {first}" if queues == 1 else f"--queue-balance {first}:{first + queues - 1}"
-    rules = (
-        "table=$1 target=$2; shift 2\n"
-        'for link; do iptables -t $table %s FORWARD -i "$link" -j NFQUEUE $target; done'
-    )
-    arguments = (TABLES[position], target, *interfaces)
+    # By the server's link alone, since the other side may be a tunnel's device.
+    rules = 'for way in -i -o; do iptables -t "$1" %s FORWARD $way "$2" -j NFQUEUE $3; done'
+    arguments = (TABLES[position], interface, target)
     node.shell(rules % "-A", *arguments)
     try:
         yield
     finally:
         # Even an empty chain is a hook, which the next baseline would pay for.
-        node.shell(rules % "-D" + "; iptables -t $table -X FORWARD || true", *arguments)
+        node.shell(rules % "-D" + "; iptables -t $1 -X FORWARD || true", *arguments)
 
 
 def start(prepared: Prepared, testbed: Testbed, stack: ExitStack) -> Running:
     """Closing `stack` stops it, also after a start that failed halfway."""
     running = Running(prepared, testbed)
     folder = service.folder(prepared.name)
+
+    def stop(node: Node, command: list[str], limit: float) -> None:
+        if node.attempt(command, limit, folder).status is None:
+            running.hung.append(command[0])
+
     if (role := prepared.definition.proof.role) and role not in prepared.by_role:
         service.place_files(testbed.nodes[role], prepared.name, prepared.definition)
     for role, definition in prepared.by_role.items():
@@ -146,12 +161,13 @@ def start(prepared: Prepared, testbed: Testbed, stack: ExitStack) -> Running:
         for path, data in prepared.uploads.items():
             node.write(path, data)
         for command in reversed(definition.stop):
-            stack.callback(node.attempt, command, 30, folder)
+            stack.callback(stop, node, command, min(STOP_LIMIT, definition.ready.timeout))
         for command in definition.setup:
             node.run(*command, cwd=folder, timeout=definition.ready.timeout)
         if definition.start:
             running.services.append(Service(node, prepared.name, definition.start, definition.ready))
             stack.callback(running.services[-1].stop)
         if definition.queues:
-            stack.enter_context(_queued(node, testbed.interfaces(role), prepared.position, definition.queues))
+            interface = testbed.links[role]["server" if role == "security" else "security"].interface
+            stack.enter_context(_queued(node, interface, prepared.position, definition.queues))
     return running

@@ -73,6 +73,7 @@ class Param(Definition):
     max: float | None = None
     choices: list[Value] | None = None
     paper: Value | None = None  # the default under the paper profile
+    meets: str | None = None  # the entry's need that a value of this parameter does away with
 
 
 class Packages(Definition):
@@ -164,6 +165,8 @@ class ProofSpec(Definition):
     process: ProcessView | None = None
     rate: float | None = Field(default=None, gt=0)  # bit/s
     burst: float = Field(default=0, ge=0)  # bytes
+    port: int | None = Field(default=None, ge=1, le=65535)  # UDP to it has to be dropped
+    links: list[Literal["client", "server"]] = Field(default=["client", "server"], min_length=1)  # protected
 
 
 class Entry(Definition):

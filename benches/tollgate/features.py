@@ -3,13 +3,13 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
 from tollgate import accelerator, nftables_probe, privilege
-from tollgate.definitions import Platform
+from tollgate.definitions import Definitions, Platform
 from tollgate.errors import unknown
 from tollgate.prerequisites import SYSTEM_PATH
 
@@ -77,6 +77,11 @@ FEATURES = {
     "flake": Feature(
         "is not in Debian, so it takes the flake (nix run .)", lambda: "TOLLGATE_KIT" in os.environ, False
     ),
+    "packaged-snort": Feature(
+        "is not in Debian. Name your own build with --set snort.binary=FILE, or use the flake (nix run .)",
+        lambda: "TOLLGATE_KIT" in os.environ,
+        in_guest=False,
+    ),
     "nftables": _of_nftables("nftables", "counter"),
     "nftables-ct": _of_nftables("nftables' connection tracking", "ct"),
     "nftables-queue": _of_nftables("nftables' queue statement", "queue"),
@@ -99,6 +104,17 @@ FEATURES = {
 @cache
 def on_host(feature: str) -> bool:
     return FEATURES[feature].on_host()
+
+
+def after(known: Definitions, given: Collection[str]) -> Definitions:
+    """Without the needs that these NAME.PARAM settings meet."""
+    defences = dict(known.defences)
+    for owner, _, name in (key.partition(".") for key in given):
+        if (entry := defences.get(owner)) and (met := entry.params[name].meets):
+            defences[owner] = entry.model_copy(
+                update={"needs": [need for need in entry.needs if need != met]}
+            )
+    return known.model_copy(update={"defences": defences})
 
 
 def lack(feature: str, platform: Platform) -> str | None:

@@ -18,6 +18,9 @@ OFFLOADS = (
 )
 FLAGS = dict(zip(OFFLOADS, ("tx", "tso", "gso", "gro"), strict=True))
 BRIDGE = "tollgate-wire"
+FLUSH_ROUTES = "/proc/sys/net/ipv4/route/flush"
+# Otherwise TCP starts each trial with what it learnt of the path under the defence before.
+SAVE_NO_METRICS = "/proc/sys/net/ipv4/tcp_no_metrics_save"
 CARRIER_LIMIT = 30
 
 
@@ -48,6 +51,12 @@ class Wiring:
             self._current = (link, bridged)
             await_carrier(self._testbed)
 
+    def forget(self) -> None:
+        """A tunnel teaches the ends a smaller path MTU, which later trials would keep."""
+        for role in ROLES:
+            if role not in self._testbed.opaque:
+                self._testbed.nodes[role].call("files.set_if_present", path=FLUSH_ROUTES, text="1")
+
     def _configure(self, role: Role, link: Link, bridged: bool) -> None:
         node, ends = self._testbed.nodes[role], self._testbed.links[role]
         was, was_bridged = self._current or (Link(), False)
@@ -71,6 +80,7 @@ class Wiring:
         for end in ends.values():
             self._set("ipv6", role, end.interface, "disable_ipv6", 1)
             self._set("ipv4", role, end.interface, "forwarding", int(role == "security" and not link.wire))
+        node.call("files.set_if_present", path=SAVE_NO_METRICS, text="1")
         node.shell('echo "$1" | ip -batch -', "\n".join(commands))
         if link.offloads != was.offloads:
             for end in ends.values():

@@ -10,7 +10,7 @@ from typing import Literal
 
 from tollgate_analysis.records import Link, Skipped
 
-from tollgate import fit, inventory, params, shards
+from tollgate import chains, features, fit, inventory, params, shards
 from tollgate.catalogue import Catalogue
 from tollgate.definitions import ROLES, Experiment, Value
 from tollgate.errors import UsageError, unknown
@@ -235,7 +235,7 @@ class Plan:
                 raise UsageError(
                     f"the sweep has over {MAX_CELLS:,} points. Sweep fewer values, or split the run."
                 )
-            if reason := fit.misfit(self.catalogue.all, platform, defences, workload):
+            if reason := fit.misfit(features.after(self.catalogue.all, keys), platform, defences, workload):
                 if self.request.suite is None:
                     raise UsageError(f"{config}: {reason}")
                 self.skipped.append(
@@ -273,12 +273,10 @@ class Plan:
             return replace(cell, baseline=self._cell(other, (), workload, point, varying)) if other else cell
 
         baseline = self._cell(platform, (), workload, point, varying)
-        needs: dict[str, Value] = {}
-        for name in defences:
-            needs |= self.catalogue.defence(name, {"params": self._values(chosen, name)}).link.model_dump(
-                exclude_none=True
-            )
-        link = cell.link.model_copy(update=needs)
+        chain = {
+            name: self.catalogue.defence(name, {"params": self._values(chosen, name)}) for name in defences
+        }
+        link = cell.link.model_copy(update=chains.link_needs(config, chain))
         if link == cell.link:
             return replace(cell, baseline=baseline)
         changes = tuple((f"link.{name}", value) for name, value in link if value != getattr(cell.link, name))

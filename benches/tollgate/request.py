@@ -48,6 +48,7 @@ class Request(BaseModel):
     shard: tuple[int, int] | None = None  # I and N
     inventory: Path | None = None
     root: bool = False
+    capture: bool = False
     tune: bool = False
     flamegraph: bool = False
 

@@ -1,5 +1,6 @@
 """Fills in a cell's defences and workload: parameters, rules and the user's files."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from tollgate import cache, defence, params, rulegen, service
 from tollgate.defence import Prepared
-from tollgate.definitions import ROLES, Flow, Links, Value, Workload
+from tollgate.definitions import ROLES, File, Flow, Links, Runnable, Value, Workload
 from tollgate.errors import UsageError
 from tollgate.kit import Kit
 from tollgate.plan import Cell, Plan
@@ -26,6 +27,18 @@ class Job:
 
 def flows(workload: Workload) -> list[Flow]:
     return [*([Flow(port=workload.port)] if workload.port else []), *workload.flows]
+
+
+def _check_files(where: str, entry: Runnable) -> None:
+    for name, content in entry.files.items():
+        if isinstance(content, File):
+            fault = f"{entry.origin}: {where}.files.{name}: {content.file}"
+            try:
+                first_line = content.file.read_bytes().partition(b"\n")[0]
+            except OSError as error:
+                raise UsageError(f"{fault}: {error.strerror}") from None
+            if re.fullmatch(rb"\xef\xbb\xbf#!.*|#!.*\r", first_line):
+                raise UsageError(f"{fault} cannot run with a byte order mark or CRLF. Save it with neither.")
 
 
 class Resolver:
@@ -56,9 +69,11 @@ class Resolver:
             for cell in chains.values():
                 self.defences(cell, links)
         for cell in self._plan.cells:
-            self.job(cell, links)
+            _check_files(f"workloads.{cell.workload}", self.job(cell, links).timed)
         for cell in chains.values():
-            self.defences(cell, links)
+            for each in self.defences(cell, links):
+                for definition in each.by_role.values():
+                    _check_files(f"defences.{each.name}", definition)
 
     def _read(self, file: Path) -> bytes:
         if file not in self.files:
@@ -85,8 +100,8 @@ class Resolver:
         kinds = [self._catalogue.all.defences[name].proof.kind for name in cell.defences]
         context["marker"] = defence.marker(kinds.index("blocks-marker") if "blocks-marker" in kinds else 0)
         timed, warmup = (
-            self._catalogue.workload(cell.workload, context | {"seconds": seconds})
-            for seconds in (self._plan.request.duration, self._plan.request.warmup)
+            self._catalogue.workload(cell.workload, context | {"seconds": seconds, "warmup": warmup})
+            for seconds, warmup in ((self._plan.request.duration, False), (self._plan.request.warmup, True))
         )
         return Job(cell.workload, timed, warmup, uploads)
 
@@ -125,7 +140,11 @@ class Resolver:
         prepared = []
         for position, name in enumerate(cell.defences or ("none",)):
             context, uploads = self._context(cell, name, links)
-            context |= {"marker": defence.marker(position), "queue": position * defence.QUEUES_EACH}
+            context |= {
+                "position": position,
+                "marker": defence.marker(position),
+                "queue": position * defence.QUEUES_EACH,
+            }
             if ruleset := self._ruleset(cell, name):
                 text = ruleset.text(defence.marker(position))
                 uploads[f"{service.folder(name)}/tollgate.rules"] = text.encode(errors="surrogateescape")

@@ -157,7 +157,7 @@ class Store:
         names = (parent / (f"{block}.{repeat}" if repeat else str(block)) for repeat in itertools.count())
         return str(next(name for name in names if not (self.folder / name).exists()))
 
-    def append(self, trial: Trial, raw: Mapping[str, str]) -> None:
+    def append(self, trial: Trial, raw: Mapping[str, str | bytes]) -> None:
         """On a full disk it keeps the trial, and then raises."""
         try:
             self._append(trial, raw)
@@ -167,11 +167,11 @@ class Store:
                 self._append(trial, raw)
             raise
 
-    def _append(self, trial: Trial, raw: Mapping[str, str]) -> None:
+    def _append(self, trial: Trial, raw: Mapping[str, str | bytes]) -> None:
         (self.folder / trial.raw).mkdir(parents=True, exist_ok=True)
         for name, text in raw.items():
             if text:
-                _write(self.folder / trial.raw / name, "wb", text.encode())
+                _write(self.folder / trial.raw / name, "wb", text.encode() if isinstance(text, str) else text)
         size = (file := self.folder / "trials.jsonl").stat().st_size
         try:
             _write(file, "ab", trial.model_dump_json().encode() + b"\n")

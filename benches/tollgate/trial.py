@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from tollgate_analysis.records import Check, Metric, Series
 
 from tollgate import outcome, proofs
+from tollgate.capture import Capture
 from tollgate.defence import Running, rise
 from tollgate.errors import NodeError, TrialError, tail
 from tollgate.load import Load
@@ -33,7 +34,7 @@ class Findings:
     series: list[Series] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    raw: dict[str, str] = field(default_factory=dict)
+    raw: dict[str, str | bytes] = field(default_factory=dict)
 
 
 def value(metrics: Sequence[Metric], role: str, name: str) -> float:
@@ -55,6 +56,7 @@ class TrialRun:
         self._job = job
         self._request = request
         self._found = Findings()
+        self._capture = Capture(testbed, self._found.raw)
         every = [proofs.of(each, self._found.checks) for each in defences]
         self._proofs = [proof for proof in every if not (job.timed.local and proof.crosses_links)]
         for proof in self._proofs:
@@ -69,6 +71,9 @@ class TrialRun:
     def run(self, servers: Servers) -> Findings:
         try:
             with ExitStack() as stack, self._watching():
+                if self._request.capture:
+                    stack.callback(self._capture.stop)
+                    self._capture.start()
                 for proof in self._proofs:
                     stack.callback(proof.close)
                     proof.before()
@@ -100,6 +105,7 @@ class TrialRun:
         prompt = [each for each in self._defences if not each.prepared.definition.lag]
         try:
             warmed = load.warm_up(self._request.warmup)
+            self._capture.stop()
             in_time = False
             # A count that was too small ends the window early, and then tells the right one.
             for _ in range(3 if load.counted else 1):
@@ -130,7 +136,9 @@ class TrialRun:
             proof.window(received, found.seconds)
             proof.after()
         for each in lagging:
-            counted[each.name] = each.counted_since_last_asked()
+            counted[each.name] = each.counted_since_last_asked(value(found.work, "client", "bytes") + warmed)
+        for proof in self._proofs:
+            proof.counted(counted[proof.defence.name])
         for each in self._defences:
             self._account(each, counted[each.name], warmed if each in lagging else 0)
         # `none` claims nothing, so a local workload leaves nothing of it to prove.
@@ -167,6 +175,9 @@ class TrialRun:
         ]
         if self._job.timed.local:
             return
+        if "missed" in counted:
+            self._account_for_sensor(defence, counted, prefix)
+            return
         moved = value(found.work, "client", "bytes") + warmed
         if "bytes" in counted:
             witness, seen = defence.name, counted["bytes"]
@@ -179,3 +190,24 @@ class TrialRun:
         )
         if seen < moved:
             raise TrialError(f"{detail}.")
+
+    def _account_for_sensor(self, defence: Running, counted: dict[str, float], prefix: str) -> None:
+        """A passive sensor may miss packets, but it has to count each one as either seen or missed."""
+        found, offered = self._found, counted["packets"] + counted["missed"]
+        crossed = min(value(found.metrics, "security", name) for name in ("rx_packets", "tx_packets"))
+        detail = f"{defence.name} saw or missed {offered:,.0f} of the {crossed:,.0f} packets that crossed"
+        # Its counters and the node's are not read at the same instant.
+        passed = offered > 0.98 * crossed
+        found.checks.append(
+            Check(name=f"{defence.name}: the workload's packets are counted", passed=passed, detail=detail)
+        )
+        if not passed:
+            raise TrialError(f"{detail}.")
+        share = counted["missed"] / offered
+        found.metrics.append(
+            Metric(role=defence.prepared.role, metric=f"{prefix}_missed_share", value=share, unit="1")
+        )
+        if share:
+            found.notes.append(
+                f"{defence.name} missed packets, so this is the cost of inspecting only part of the traffic"
+            )

@@ -83,7 +83,13 @@ let
         else if clashes != [ ] then
           throw "${toString file}: ${kind}.${head clashes}: that name is taken; choose another"
         else
-          entries // mapAttrs (withOrigin file kind) added;
+          entries
+          // mapAttrs (
+            name: entry:
+            (if kind == "workloads" then import ./image.nix name else entry: entry) (
+              withOrigin file kind name entry
+            )
+          ) added;
     in
     if isFunction extension || !isAttrs extension then
       throw "${toString file}: the file has to be an attribute set, such as { defences.mine = { ... }; }"

@@ -4,10 +4,12 @@
 { request }:
 let
   inherit (builtins)
+    attrNames
     isAttrs
     isFunction
     isList
     isPath
+    isString
     mapAttrs
     ;
 
@@ -33,6 +35,10 @@ let
     value:
     if isPath value then
       { file = toString value; }
+    else if isString value && builtins.hasContext value then
+      throw "@path-in-string@"
+    else if isFunction value then
+      throw "only a whole field can be a function, as in: start = { params, ... }: [ ... ];"
     else if isList value then
       map plain value
     else if isAttrs value then
@@ -53,49 +59,86 @@ let
   defaultOf =
     param: if isPath (param.default or null) then toString param.default else param.default or null;
 
+  fixed = [
+    "build"
+    "heavy"
+    "packages"
+    "params"
+    "roles"
+  ];
+
+  # A wrong `roles` is for the harness to report.
+  firstRole =
+    entry:
+    builtins.head (
+      builtins.filter (role: isString role && topology.links ? ${role}) (
+        if isList entry.roles or null then entry.roles else [ ]
+      )
+      ++ [ "security" ]
+    );
+
   resolve =
-    name: entry: given:
+    kind: name: entry: given:
     let
       links = given.links or topology.links;
+      role = given.role or (firstRole entry);
       context = {
-        inherit links;
+        inherit links role;
+        interfaces = map (end: end.interface) (builtins.attrValues links.${role});
         inherit (topology) subnets variables;
         client = links.client.security.address;
         server = links.server.security.address;
-        role = builtins.head (entry.roles or [ "security" ]);
         dir = "/run/tollgate/${name}";
+        log = "/run/tollgate/${name}/${name}.log";
         data = "/var/lib/tollgate/${name}";
         out = "/opt/tollgate/${entry.variantOf or name}";
         rules = "/run/tollgate/${name}/tollgate.rules";
         marker = "TOLLGATE-MARKER-0";
+        position = 0;
         queue = 0;
         cpus = 1;
         mtu = 1500;
         seconds = 1;
+        warmup = false;
         count = "@count@";
       }
       // given
       // {
-        params = mapAttrs (_: defaultOf) (entry.params or { }) // given.params or { };
+        params =
+          mapAttrs (_: defaultOf) (if isAttrs entry.params or null then entry.params else { })
+          // given.params or { };
       };
       call =
         key: field:
-        builtins.addErrorContext "tollgate: ${entry.origin}: ${name}.${key}" (
+        builtins.addErrorContext "tollgate: ${entry.origin}: ${kind}.${name}.${key}" (
           let
-            value = if isFunction field then plain (field context) else plain field;
+            strays = builtins.filter (
+              argument: !context ? ${argument} && !(builtins.functionArgs field).${argument}
+            ) (attrNames (builtins.functionArgs field));
+            value =
+              if !isFunction field then
+                plain field
+              else if builtins.elem key fixed then
+                throw "this field cannot be a function, since it is read before there is a context"
+              else if strays != [ ] then
+                throw "there is no argument '${builtins.head strays}'. Known: ${builtins.concatStringsSep ", " (attrNames context)}."
+              else
+                plain (field context);
           in
           builtins.deepSeq value value
         );
     in
     mapAttrs call entry;
 
-  withDefaults = mapAttrs (name: entry: resolve name entry { });
+  withDefaults = kind: mapAttrs (name: entry: resolve kind name entry { });
 in
 if asked ? queries then
-  map (query: resolve query.name catalogue.${query.kind}.${query.name} query.context) asked.queries
+  map (
+    query: resolve query.kind query.name catalogue.${query.kind}.${query.name} query.context
+  ) asked.queries
 else
   catalogue
-  // mapAttrs (_: withDefaults) {
+  // mapAttrs withDefaults {
     inherit (catalogue)
       defences
       workloads

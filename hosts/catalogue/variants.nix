@@ -25,12 +25,16 @@ let
       fail "variantOf: it has to be one of ${toString (attrNames entries)}"
     else if elem name seen then
       fail "variantOf: the variants refer to each other in a circle"
+    else if !builtins.isAttrs set then
+      fail "set: it has to be an attribute set, as in set.queues = 2;"
+    else if entry ? build || entry ? params then
+      fail "variantOf: a variant has the build and the params of ${entry.variantOf}; give values with set.NAME"
     else if strays != [ ] then
       fail "set.${head strays}: ${entry.variantOf} has no such parameter; it has ${toString (attrNames params)}"
     else
       original
       // {
-        description = "${original.description}, with other parameters";
+        description = "${original.description or entry.variantOf}, with other parameters";
       }
       // removeAttrs entry [ "set" ]
       // {
@@ -43,11 +47,16 @@ let
           {
             params = mapAttrs (
               key: param:
-              param
-              // {
-                type = param.type or (builtins.typeOf param.default);
-                default = set.${key} or param.default;
-              }
+              if set ? ${key} then
+                # The value holds under every profile, and is checked against the original's type.
+                removeAttrs param [ "paper" ]
+                // (if param.default or null == null then { } else { type = builtins.typeOf param.default; })
+                // (if param ? type then { inherit (param) type; } else { })
+                // {
+                  default = set.${key};
+                }
+              else
+                param
             ) params;
           }
       );

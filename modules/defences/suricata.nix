@@ -1,5 +1,5 @@
 let
-  suricata = import ./suricata/common.nix;
+  suricata = import ./suricata/common.nix { };
 in
 suricata
 // {
@@ -26,6 +26,6 @@ suricata
         (toString (queue + n))
       ]) params.queues
     );
-  hook = "pass-nfqueue";
+  hook = "pass-nfqueue-segmented";
   proof = "blocks-marker";
 }

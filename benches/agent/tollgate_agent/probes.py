@@ -1,4 +1,4 @@
-"""Ends of the proof's TCP connections. They count the bytes that arrive, and interpret none.
+"""Ends of the proof's connections. They count the bytes that arrive, and interpret none.
 
 A group is the connections to one port, by name.
 """
@@ -47,9 +47,18 @@ def accept(port: int, sources: dict[str, int], timeout: float) -> None:
         _keep(port, by_source.get(source, in_order), end, timeout)
 
 
+def pair(port: int, name: str, here: tuple[str, int], there: tuple[str, int]) -> None:
+    """One end of a probe over UDP."""
+    end = _ends[port][name] = socket.socket(type=socket.SOCK_DGRAM)
+    end.bind(tuple(here))
+    end.connect(tuple(there))
+
+
 def send(port: int, texts: dict[str, str]) -> None:
     for name, text in texts.items():
-        _ends[port][name].sendall(text.encode())
+        # The answer to an earlier datagram, from a firewall that rejects.
+        with suppress(ConnectionRefusedError):
+            _ends[port][name].sendall(text.encode())
 
 
 def fill(port: int, name: str, size: int) -> None:
@@ -83,4 +92,4 @@ def close(port: int) -> None:
     _received.pop(port, None)
 
 
-CALLS = (listen, connect, accept, send, fill, received, close)
+CALLS = (listen, connect, accept, pair, send, fill, received, close)

@@ -93,6 +93,7 @@ def _refuse_others(option: str, *allowed: str) -> None:
 @click.option("--root", is_flag=True, help="Use sudo even where a user namespace would do, for more metrics.")
 @click.option("--tune", is_flag=True, help="Set the performance governor and turn turbo off, for this run.")
 @click.option("--flamegraph", is_flag=True, help="Profile the security role, in one more trial of each cell.")
+@click.option("--capture", is_flag=True, help="Store a bounded pcap from each side of the security node.")
 @click.option("--dry-run", is_flag=True, help="Show the plan and its duration.")
 def command(
     configs: tuple[str, ...],
@@ -117,6 +118,7 @@ def command(
     root: bool,
     tune: bool,
     flamegraph: bool,
+    capture: bool,
     dry_run: bool,
 ) -> None:
     """Measure configurations, each against its platform's baseline.
@@ -173,6 +175,7 @@ def command(
             shard=shard,
             inventory=inventory,
             root=root,
+            capture=capture,
             tune=tune,
             flamegraph=flamegraph,
         )

@@ -8,17 +8,22 @@ from tollgate.errors import UsageError, unknown
 from tollgate.proofs.base import Proof, Unproven
 from tollgate.proofs.commands import Commands
 from tollgate.proofs.confines import Confines
-from tollgate.proofs.marker import SENDERS, AlertsMarker, BlocksMarker, Passes
+from tollgate.proofs.marker import SENDERS, BlocksMarker, Passes
+from tollgate.proofs.passive import AlertsMarker
+from tollgate.proofs.port import BlocksPort
 from tollgate.proofs.rate import LimitsRate
+from tollgate.proofs.tunnel import NoClearText
 
 __all__ = ["KINDS", "SENDERS", "check", "of"]
 
 KINDS: dict[str, type[Proof]] = {
     "alerts-marker": AlertsMarker,
     "blocks-marker": BlocksMarker,
+    "blocks-port": BlocksPort,
     "commands": Commands,
     "confines": Confines,
     "limits-rate": LimitsRate,
+    "no-clear-text": NoClearText,
     "passes": Passes,
     "unproven": Unproven,
 }
@@ -36,6 +41,8 @@ def check(name: str, defence: Defence) -> None:
     for field in KINDS[kind].fields:
         if getattr(defence.proof, field) is None:
             raise UsageError(f"{where}.proof.{field}: this field is missing, and the proof {kind} needs it.")
-    for counter in KINDS[kind].counters:
-        if not any(counter in source.read for source in defence.counters):
+    declared = {counter for source in defence.counters for counter in source.read}
+    lag = (defence.lag.until, defence.lag.reaches) if defence.lag else ()
+    for counter in (*KINDS[kind].counters, *lag, *(["packets"] if "missed" in declared else [])):
+        if counter not in declared:
             raise UsageError(f"{where}.counters: the proof {kind} needs a counter named {counter}.")

@@ -39,6 +39,9 @@ class Proof:
     def after(self) -> None:
         """After the timed window."""
 
+    def counted(self, counts: Mapping[str, float]) -> None:
+        """Given the rise of the defence's counters."""
+
     def close(self) -> None:
         """At the end, however the trial went."""
 

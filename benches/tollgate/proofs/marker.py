@@ -12,6 +12,7 @@ from tollgate.proofs.base import Proof
 from tollgate.proofs.probes import FIRST_PORT, Probe, Probes
 
 SENDERS: tuple[Role, ...] = ("client", "server")
+DURING = "during the load"
 LATE = (1 << 20) + (1 << 16)
 
 
@@ -34,7 +35,7 @@ class Passes(Proof):
         self._round("before the load")
 
     def arm(self) -> None:
-        self._open("during the load")
+        self._open(DURING)
 
     def fire(self) -> None:
         self._probes.send(self._marked + self._clean)
@@ -53,10 +54,13 @@ class Passes(Proof):
         self.fire()
         self._judge()
 
+    def _marked_probe(self, sender: Role, depth: int) -> Probe:
+        marker = defence.marker(self.defence.prepared.position)
+        return Probe(f"marked-{sender}", sender, f"probe {marker}\n", depth)
+
     def _open(self, when: str, depth: int = 0) -> None:
         self._when = when
-        marker = defence.marker(self.defence.prepared.position)
-        self._marked = [Probe(f"marked-{role}", role, f"probe {marker}\n", depth) for role in SENDERS]
+        self._marked = [self._marked_probe(role, depth) for role in SENDERS]
         self._clean = [Probe(f"clean-{role}", role, "probe TOLLGATE-IS-CLEAN\n") for role in SENDERS]
         self._last = [Probe(f"last-{role}", role, "probe TOLLGATE-IS-CLEAN\n") for role in SENDERS]
         try:
@@ -89,11 +93,12 @@ class Passes(Proof):
         self._await("clean", self._clean)
         if not self.stops:
             self._await("marked", self._marked)
-        deadline = time.monotonic() + self.testbed.patience
+        deadline = time.monotonic() + self._recording_limit()
         while self.counters and (recorded := self._recorded() - self._recorded_before) < len(self._marked):
             if time.monotonic() > deadline or (self.stops and self._probes.arrived(self._marked, [], 0)):
                 break
             time.sleep(0.01)
+            self._remind()
         if self.stops:
             # A defence may record a drop and forward the packet all the same. These follow it down the path.
             self._probes.send(self._last)
@@ -104,14 +109,22 @@ class Passes(Proof):
             )
             self.require(f"marked probe is stopped {self._when}", not through, failure)
         if self.counters:
-            failure = f"{self._subject} did not count the marked probe as '{self.counters[0]}' {self._when}."
-            self.require(
-                f"marked probe is recorded {self._when}",
-                recorded >= len(self._marked),
-                failure,
-                f"{recorded:g}",
-            )
+            self._require_recorded(recorded)
         self._probes.close()
+
+    def _recording_limit(self) -> float:
+        return self.testbed.patience
+
+    def _remind(self) -> None:
+        """While the marked probes are not recorded. TCP sends them again by itself."""
+
+    def _require_recorded(self, recorded: float) -> None:
+        self.require(
+            f"marked probe is recorded {self._when}",
+            recorded >= len(self._marked),
+            f"{self._subject} did not count the marked probe as '{self.counters[0]}' {self._when}.",
+            f"{recorded:g}",
+        )
 
 
 class BlocksMarker(Passes):
@@ -119,9 +132,3 @@ class BlocksMarker(Passes):
 
     stops = True
     counters = ("dropped",)
-
-
-class AlertsMarker(Passes):
-    """Both probes arrive, and the defence counts an alert for the marked one."""
-
-    counters = ("alerts",)

@@ -17,6 +17,7 @@ class Probe:
     sender: Role
     text: str
     depth: int = 0  # clean bytes that go first
+    udp_port: int | None = None  # makes it a datagram to this port
 
     @property
     def receiver(self) -> Role:
@@ -44,11 +45,19 @@ class Probes:
         address, patience = self._testbed.address("server"), self._testbed.patience
         self.close()
         server.call("probes.listen", port=self._port, address=address)
-        names = [probe.name for probe in probes]
+        names = [probe.name for probe in probes if not probe.udp_port]
         sources = client.call(
             "probes.connect", port=self._port, address=address, names=names, timeout=patience
         )
         server.call("probes.accept", port=self._port, sources=sources, timeout=patience)
+        for probe in probes:
+            if probe.udp_port:
+                source = (self._testbed.address(probe.sender), self._port)
+                target = (self._testbed.address(probe.receiver), probe.udp_port)
+                for role, here, there in ((probe.sender, source, target), (probe.receiver, target, source)):
+                    self._ends[role].call(
+                        "probes.pair", port=self._port, name=probe.name, here=here, there=there
+                    )
 
     def fill(self, probe: Probe) -> bool:
         """Sends what goes before the probe, and tells whether all of it arrived."""

@@ -1,9 +1,10 @@
-# Suricata's command line without the capture method. What the harness reads is set here and not in the
-# configuration file, so that it holds under a user's own suricata.yaml too.
+# Suricata's command line without the capture method. The testbed's addresses and what the harness reads are
+# set here and not in the configuration file, so that they hold under a user's own suricata.yaml too.
 {
   params,
   rules,
   dir,
+  variables,
   ...
 }:
 let
@@ -24,6 +25,8 @@ in
   "--init-errors-fatal"
 ]
 ++ set [
+  "vars.address-groups.HOME_NET=${variables.HOME_NET}"
+  "vars.address-groups.EXTERNAL_NET=${variables.EXTERNAL_NET}"
   "classification-file=${dir}/empty"
   "reference-config-file=${dir}/empty"
   "threshold-file=${dir}/empty"
@@ -31,4 +34,12 @@ in
   "stats.interval=1"
   "unix-command.enabled=yes"
   "unix-command.filename=${dir}/command.socket"
+  # The testbed sets the offloads, and its control measures what they cost.
+  "capture.disable-offloading=no"
+  # Far behind the entries that a user's lists have.
+  "logging.outputs.99=console"
+  "logging.outputs.99.console.enabled=yes"
+  "outputs.99=fast"
+  "outputs.99.fast.enabled=yes"
+  "outputs.99.fast.filename=alerts.log"
 ]

@@ -1,5 +1,5 @@
-# What Suricata's modes share.
-{
+# What Suricata's modes share. `counters` are a mode's own.
+counters: {
   packages = {
     nix = [ "suricata" ];
     debian = [ "suricata/trixie-backports" ];
@@ -18,14 +18,14 @@
   };
   enforces = "all";
   files = { variables, ... }: {
-    "tuned.yaml" = "%YAML 1.1\n---\n" + builtins.toJSON (import ./tuned.nix variables);
+    "tuned.yaml" = import ./yaml.nix (import ./tuned.nix variables);
     "empty" = "";
   };
   ready.log = "Engine started";
 
   counters = { dir, ... }: [
     {
-      file = "${dir}/fast.log";
+      file = "${dir}/alerts.log";
       read.dropped.count = "\\[Drop\\]";
       read.alerts.count = "\n";
     }
@@ -35,11 +35,11 @@
         ''{"version": "0.2"}''
         ''{"command": "dump-counters"}''
       ];
-      read = {
+      read = counters // {
         bytes.json = "message.decoder.bytes";
         packets.json = "message.decoder.pkts";
         invalid_checksums.json = "message.tcp.invalid_checksum";
-        # The workers publish their counters every three seconds, but write fast.log at once.
+        # The workers publish their counters every three seconds, but write their log at once.
         synced.json = "message.detect.alert";
       };
     }

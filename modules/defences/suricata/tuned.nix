@@ -44,13 +44,4 @@ in
     enabled = true;
     encryption-handling = "full";
   };
-  logging.outputs = [ { console.enabled = true; } ];
-  outputs = [
-    {
-      fast = {
-        enabled = true;
-        filename = "fast.log";
-      };
-    }
-  ];
 }

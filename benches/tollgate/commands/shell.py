@@ -1,0 +1,57 @@
+"""tollgate shell."""
+
+import sys
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from tollgate import options
+
+
+@click.command("shell")
+@click.argument("config")
+@click.argument("role", type=click.Choice(["client", "security", "server"]))
+@click.argument("words", nargs=-1, metavar="[-- COMMAND...]")
+@click.option(
+    "--workload", metavar="NAME", help="Start this workload's server, and show its client's command."
+)
+@options.rules
+@options.settings
+@options.extensions
+@click.option("--inventory", type=options.FILE, help="The hosts and interfaces of the platform ssh.")
+def command(
+    config: str,
+    role: Literal["client", "security", "server"],
+    words: tuple[str, ...],
+    workload: str | None,
+    rules: Path | None,
+    settings: tuple[str, ...],
+    extensions: tuple[Path, ...],
+    inventory: Path | None,
+) -> None:
+    """Boot CONFIG with its defence running, and open a shell in ROLE, or run COMMAND there."""
+    from tollgate import kit, params, prerequisites, visit
+    from tollgate.plan import Plan
+    from tollgate.request import PROFILES, Request
+
+    catalogue, profile = options.catalogue(extensions), PROFILES["standard"]
+    request = Request(
+        configs=[config],
+        workloads=[workload or profile.workloads[0]],
+        suite=None,
+        profile="standard",
+        trials=1,
+        duration=profile.duration,
+        warmup=profile.warmup,
+        settings=params.parse(catalogue.params, settings),
+        rules=rules,
+        extensions=list(dict.fromkeys(extensions)),
+        seed=0,
+        inventory=inventory,
+    )
+    given = kit.given()
+    plan = Plan(catalogue, request, given.settings if given else {})
+    cell = visit.only_cell(plan)
+    prerequisites.install()
+    sys.exit(visit.enter(plan, cell, role, words, serve=workload is not None))

@@ -1,0 +1,20 @@
+#!/bin/sh
+# unpack-image.sh IMAGE OUT: flattens an OCI layout, or an archive from docker save or podman save.
+set -eu
+if [ -d "$1" ]; then
+  form=oci
+elif tar -tf "$1" manifest.json >/dev/null 2>&1; then
+  form=docker-archive
+else
+  form=oci-archive
+fi
+# The tools take a colon in a name for the start of a tag.
+mv "./$1" tollgate-source
+skopeo --insecure-policy --tmpdir "$PWD" copy --quiet "$form:tollgate-source" oci:tollgate-layout:server
+umoci unpack --rootless --image tollgate-layout:server tollgate-bundle
+
+# As an archive, since a package source would patch the files that it finds.
+tar -C tollgate-bundle/rootfs --sort=name --owner=0 --group=0 -cf "$2/root.tar" .
+jq --raw-output '.process | @sh "[ $# -gt 0 ] || set -- \(.args // [])",
+  @sh "exec \"$env\" -i \(.env // []) \"$unshare\" --root=\"$root\" --wd=\(.cwd) \"$@\""' \
+  tollgate-bundle/config.json >"$2/process"

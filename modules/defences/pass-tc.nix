@@ -1,0 +1,4 @@
+import ./pass/bpf.nix "tc"
+// {
+  description = "The tc ingress hook, with no inspection";
+}

@@ -1,0 +1,174 @@
+let
+  # nixpkgs builds libdaq without its NFQUEUE module, and Snort without Hyperscan.
+  snort =
+    pkgs:
+    let
+      adding = input: old: { buildInputs = old.buildInputs ++ [ input ]; };
+      libdaq = pkgs.libdaq.overrideAttrs (adding pkgs.libmnl);
+    in
+    (pkgs.snort.override { inherit libdaq; }).overrideAttrs (old: {
+      buildInputs = old.buildInputs ++ [
+        pkgs.libmnl
+        pkgs.vectorscan
+      ];
+      nativeBuildInputs = old.nativeBuildInputs ++ [ pkgs.makeWrapper ];
+      cmakeFlags = [ "-DENABLE_STATIC_DAQ=OFF" ];
+      postFixup = "wrapProgram $out/bin/snort --add-flags '--daq-dir ${libdaq.lib}/lib/daq'";
+    });
+in
+{
+  description = "Snort 3 with Hyperscan, inline on NFQUEUE";
+  heavy = true;
+  needs = { params, ... }: if params.binary == null then [ "packaged-snort" ] else [ ];
+  packages = {
+    nix = [
+      snort
+      "gnused"
+    ];
+    # What a build on Debian 13 links to.
+    debian = [
+      "libdumbnet1"
+      "libhwloc15"
+      "libhyperscan5"
+      "libluajit-5.1-2"
+      "libnuma1"
+      "libpcap0.8t64"
+      "libudev1"
+    ];
+  };
+  params = {
+    binary = {
+      type = "file";
+      default = null;
+      meets = "packaged-snort";
+      description = "Your own snort, built for Debian 13 with Hyperscan and a static nfq DAQ.";
+    };
+    rules = {
+      type = "file";
+      default = null;
+      description = "Rules for this defence alone, in place of the run's.";
+    };
+    queues = {
+      default = 1;
+      min = 1;
+      max = 64;
+      description = "Netfilter queues, with one thread each.";
+    };
+  };
+  enforces = "all";
+  files =
+    { variables, ... }:
+    let
+      inherit (builtins)
+        attrNames
+        concatStringsSep
+        filter
+        match
+        replaceStrings
+        ;
+      # Snort takes the variables in no certain order, so none may name another.
+      once = replaceStrings (map (name: "$" + name) (attrNames variables)) (
+        builtins.attrValues variables
+      );
+      flat = value: if once value == value then value else flat (once value);
+      table =
+        ports:
+        concatStringsSep ", " (
+          map (name: "${name} = '${flat variables.${name}}'") (
+            filter (name: (match ".*_PORTS" name != null) == ports) (attrNames variables)
+          )
+        );
+    in
+    {
+      "snort.lua" = ''
+        stream = { }
+        stream_ip = { }
+        stream_udp = { }
+        stream_tcp = { }
+        -- Reassembly waits for a second segment, so without detect_raw_tcp a lone one passes unseen.
+        search_engine = { search_method = 'hyperscan', detect_raw_tcp = true }
+        detection = { hyperscan_literals = true, pcre_to_regex = true }
+        -- Under offloads, checksums are not filled in yet.
+        network = { checksum_eval = 'none' }
+        ips = { variables = { nets = { ${table false} }, ports = { ${table true} } } }
+        alert_fast = { file = true }
+      '';
+      # Snort 3 writes a content's modifiers after commas. Its drop is for one packet, and lets the
+      # retransmission through; block ends the flow, as Suricata's drop does.
+      "dialect.sed" = ''
+        s/^drop /block /
+        s/([^\]); *(offset|depth|distance|within) *: */\1; \2 /g
+        :again
+        s/([^\]); *(nocase *;|fast_pattern *;|(offset|depth|distance|within) )/\1,\2/
+        t again
+      '';
+    };
+  setup =
+    { params, rules, ... }:
+    [
+      [
+        "sed"
+        "-E"
+        "-i"
+        "-f"
+        "dialect.sed"
+        rules
+      ]
+    ]
+    ++ (
+      if params.binary == null then
+        [ ]
+      else
+        [
+          [
+            "chmod"
+            "+x"
+            params.binary
+          ]
+        ]
+    );
+  queues = { params, ... }: params.queues;
+  start =
+    {
+      params,
+      rules,
+      queue,
+      dir,
+      ...
+    }:
+    [
+      "stdbuf"
+      "-oL"
+      (if params.binary == null then "snort" else params.binary)
+      "-c"
+      "${dir}/snort.lua"
+      "-R"
+      rules
+      "-l"
+      dir
+      "-Q"
+      "--daq"
+      "nfq"
+      "-s"
+      65535
+      "-z"
+      params.queues
+      "--id-zero"
+    ]
+    ++ builtins.concatLists (
+      builtins.genList (n: [
+        "-i"
+        (queue + n)
+      ]) params.queues
+    );
+  ready.log = "\\+\\+ \\[0\\]";
+  counters = [
+    {
+      command = "cat ./*alert_fast.txt";
+      read.dropped.count = "\\[(drop|block|reset)\\]";
+      read.alerts.count = "\n";
+    }
+  ];
+  hook = "pass-nfqueue";
+  proof = "blocks-marker";
+}
