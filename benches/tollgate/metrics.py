@@ -1,5 +1,7 @@
 """The counters of the roles and of their host, over the timed window."""
 
+import os
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -10,13 +12,14 @@ from tollgate_analysis.records import Metric, Series
 
 from tollgate.cores import Placement
 from tollgate.definitions import ROLES, Role
+from tollgate.host import process_seconds
 from tollgate.node import Node
 from tollgate.tally import Recording, Scope, Tally, names
 from tollgate.testbed import Testbed
 
 SATURATED = 0.9
 DISTURBED = 0.1  # the share of the sampled CPU time that other processes may have
-DISTURBED_NOTE = "other processes used the host's CPUs meanwhile, and the testbed's counters include them"
+DISTURBED_NOTE = "other processes competed for the host's CPUs"
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Source:
 
 
 class Meter:
-    """A boot's instruments. They get ready in the background."""
+    """A boot's instruments."""
 
     def __init__(self, testbed: Testbed, host: Node, placement: Placement) -> None:
         self._emulated = testbed.accelerator == "tcg"
@@ -50,23 +53,25 @@ class Meter:
         self._kernels: dict[str, str] = {role: real.kernel for role, real in testbed.hosts.items()}
         if not self._kernels:
             self._sources["testbed"] = Source(host, "host", [], list(placement.host_cpus))
-        self._preparing = {
-            role: source.node.submit("sampler.prepare", scope=source.scope)
-            for role, source in self._sources.items()
-        }
 
     def _results(self, calls: Mapping[str, Future[Any]]) -> dict[str, Any]:
         return {role: self._sources[role].node.result(call) for role, call in calls.items()}
 
     def ready(self) -> None:
         """In a container, perf events count only the processes that start after this."""
-        self._results(self._preparing)
+        self._results(
+            {
+                role: each.node.submit("sampler.prepare", scope=each.scope)
+                for role, each in self._sources.items()
+            }
+        )
 
     @contextmanager
     def window(self, seconds: int) -> Iterator["Window"]:
         """It is filled in on leaving."""
         # Never so long that a RAPL counter could wrap twice.
         interval = min(max(1 if self._emulated else 0.5, seconds / 100), 10)
+        began, used = time.monotonic(), process_seconds()
         self._results(
             {
                 role: source.node.submit(
@@ -81,9 +86,14 @@ class Meter:
         finally:
             stops = {role: source.node.submit("sampler.stop") for role, source in self._sources.items()}
             stopped = self._results(stops)
+        everyone = (process_seconds() - used) / (time.monotonic() - began)
         for role, source in self._sources.items():
             recording = Recording(**stopped[role])
-            window.tallies[role] = Tally(role, source.scope, recording, source.allotted)
+            # Which cores the other processes used is not known.
+            whole_host = recording.cpus == os.cpu_count()
+            window.tallies[role] = Tally(
+                role, source.scope, recording, source.allotted, everyone if whole_host else None
+            )
 
 
 def _summed(hosts: list[list[Metric]], units: Mapping[str, str]) -> list[Metric]:

@@ -36,7 +36,7 @@ from tollgate.progress import Progress
 from tollgate.resolver import Resolver
 from tollgate.runner import Runner
 from tollgate.store import Store
-from tollgate.testbed import Accelerator
+from tollgate.testbed import DATA, Accelerator
 
 
 def check(plan: Plan) -> None:
@@ -50,9 +50,26 @@ def check(plan: Plan) -> None:
         proofs.check(name, plan.catalogue.all.defences[name])
 
 
+def _require_disk(plan: Plan) -> None:
+    """The roles' data lives in the cache, and in memory a disk's figures would be wrong."""
+    known = plan.catalogue.all
+    storing = [
+        cell.workload
+        for cell in plan.share
+        if known.platforms[cell.platform].driver != "ssh"
+        and DATA in known.workloads[cell.workload].model_dump_json()
+    ]
+    if storing and not host.on_disk(cache.root()):
+        raise UsageError(
+            f"{storing[0]} needs a disk for its data, and {cache.root()} is in memory. "
+            "Set TOLLGATE_CACHE to a folder on a disk."
+        )
+
+
 def prepare(plan: Plan) -> tuple[Kit, Resolver]:
     """Everything that can be refused is refused here, before anything boots."""
     check(plan)
+    _require_disk(plan)
     built = kit.obtain(plan.request.extensions, plan.contents)
     resolver = Resolver(plan, built)
     resolver.check()

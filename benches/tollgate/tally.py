@@ -60,8 +60,18 @@ class Recording:
 
 
 class Tally:
-    def __init__(self, role: str, scope: Scope, recording: Recording, allotted: int | None = None) -> None:
-        """Utilisation is a share of the `allotted` CPUs, by default of those that were sampled."""
+    def __init__(
+        self,
+        role: str,
+        scope: Scope,
+        recording: Recording,
+        allotted: int | None = None,
+        everyone: float | None = None,
+    ) -> None:
+        """Utilisation is a share of the `allotted` CPUs, by default of those that were sampled.
+
+        `everyone` is the mean number of CPUs that all of the host's processes kept busy, ours among them.
+        """
         self._role = role
         self._scope = scope
         self._recording = recording
@@ -83,6 +93,8 @@ class Tally:
                 self.totals[name] = max(0, values[-1] - values[0])
         self.totals["memory_peak"] = max(sample["memory_resident"] for sample in samples)
         self._add_cpu()
+        if scope == "host":
+            self.totals["cpu_foreign"] = self._foreign(everyone or 0)
         if self.totals.get("cycles") and "instructions" in self.totals:
             self.totals["ipc"] = self.totals["instructions"] / self.totals["cycles"]
         for domain in DOMAINS:
@@ -110,9 +122,12 @@ class Tally:
         ]
         self.totals["cpu_total"] = self._busy(self.totals, self.seconds)
         self.totals["cpu_utilisation"] = self.totals["cpu_total"] / self.seconds / self._cpus
-        if self._scope == "host":
-            in_processes = self.totals["cpu_user"] + self.totals["cpu_system"]
-            self.totals["cpu_foreign"] = max(0, in_processes - self.totals["cpu_own"])
+
+    def _foreign(self, everyone: float) -> float:
+        """CPU time that was surely not the testbed's. A kernel thread's may be, as WireGuard's is."""
+        totals = self.totals
+        seen = max(everyone * self.seconds - totals["cpu_own"], totals["cpu_user"] - totals["cpu_own_user"])
+        return max(0, min(seen, totals["cpu_total"] - totals["cpu_own"]))
 
     @property
     def load(self) -> float:
@@ -139,7 +154,7 @@ class Tally:
     def metrics(self, work: Mapping[str, float]) -> list[Metric]:
         """`work` holds what costs are divided by: `gb` and `request`, where the workload has them."""
         values = dict(self.totals)
-        costs = {"cpu": values["cpu_total"]}
+        costs = {"cpu": values["cpu_total"] - values.get("cpu_foreign", 0)}
         # The package includes the cores, and not the memory.
         if "energy_package" in values:
             costs["energy"] = values["energy_package"] + values.get("energy_dram", 0)

@@ -30,6 +30,7 @@ class Sampler:
         sample = self._processes.sample()
         if self._scope == "host":
             sample["cpu_own"] = sample["cpu_user"] + sample["cpu_system"]
+            sample["cpu_own_user"] = sample["cpu_user"]
         sample["time"] = time.monotonic()
         if self._scope != "processes":
             sample |= counters.machine(self._cpus)

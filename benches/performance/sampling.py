@@ -1,0 +1,77 @@
+"""What the harness costs: whole trials against the bare tool on a testbed without sampler or probes.
+
+Run it as: taskset -c 0 .venv/bin/python -m performance.sampling [PAIRS]
+On one CPU the sampler takes its time from the workload, which is the worst case and the steadiest.
+"""
+
+import math
+import sys
+from contextlib import ExitStack
+from statistics import fmean, stdev
+
+from scipy.stats import t as student
+from tollgate import bench, privilege, session
+from tollgate.bench import Bench
+from tollgate.catalogue import Catalogue
+from tollgate.enclosure import Enclosure
+from tollgate.load import Load
+from tollgate.plan import Cell, Plan
+from tollgate.request import Request
+from tollgate.resolver import Resolver
+from tollgate.trial import TrialRun, value
+
+REQUEST = Request(
+    configs=["b1"],
+    workloads=["iperf3-tcp", "netperf-rr"],
+    suite=None,
+    profile="quick",
+    trials=1,
+    duration=2,
+    warmup=1,
+    settings={},
+    rules=None,
+    extensions=[],
+    seed=1,
+)
+
+
+def bare(live: Bench, cell: Cell, resolver: Resolver) -> float:
+    job = resolver.job(cell, live.testbed.links)
+    live.wiring.apply(cell.link, bridged=False)
+    with live.servers.serving(job, ()):
+        load = Load(live.testbed, job, (), ())
+        load.warm_up(REQUEST.warmup)
+        return value(load.timed(REQUEST.duration, lambda: None)[0], "client", job.timed.headline)
+
+
+def measured(live: Bench, cell: Cell, resolver: Resolver) -> float:
+    job = resolver.job(cell, live.testbed.links)
+    with live.defended(cell, resolver.defences(cell, live.testbed.links)) as defences:
+        found = TrialRun(live.testbed, live.meter.window, defences, job, REQUEST).run(live.servers)
+    if found.failure:
+        raise found.failure
+    return value(found.work, "client", job.timed.headline)
+
+
+def main(pairs: int) -> None:
+    plan = Plan(Catalogue(), REQUEST, {})
+    kit, resolver = session.prepare(plan)
+    with ExitStack() as stack:
+        enclosure = Enclosure(stack, privilege.reasons(plan))
+        arms = {
+            arm: stack.enter_context(bench.booted(plan, plan.cells[0], kit, enclosure, None))
+            for arm in (bare, measured)
+        }
+        for cell in plan.cells:
+            logs = []
+            for pair in range(pairs):
+                order = (bare, measured) if pair % 2 else (measured, bare)
+                found = {arm: arm(arms[arm], cell, resolver) for arm in order}
+                logs.append(math.log(found[measured] / found[bare]))
+            margin = student.ppf(0.975, pairs - 1) * stdev(logs) / math.sqrt(pairs)
+            low, ratio, high = (math.exp(fmean(logs) + side * margin) for side in (-1, 0, 1))
+            print(f"{cell.workload}: harness / bare tool = {ratio:.3f} [{low:.3f}, {high:.3f}]", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 12)
