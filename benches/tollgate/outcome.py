@@ -9,7 +9,9 @@ from tollgate.node import Output
 
 
 def read(workload: Workload, output: Output, count: int) -> list[Metric]:
-    tool = workload.client[0].rpartition("/")[2]
+    tool = next((word for word in workload.client if word != "env" and "=" not in word), "env").rpartition(
+        "/"
+    )[2]
     # Apart, so that a warning in the middle of a document does not break it.
     text = f"{output.stderr}\n{output.stdout}"
     if workload.failure and (failure := readers.find(workload.failure, text)):

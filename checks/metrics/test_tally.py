@@ -83,11 +83,11 @@ def test_kernel_threads_are_charged_to_the_workload():
 def test_the_saturated_role_is_named(security, whole, apart, saturated):
     roles = {"client": 0.3, "security": security}
     tallies = {role: tally("processes", {"cpu_user": busy}, cpus=1) for role, busy in roles.items()}
-    window = Window(apart, tallies | {"testbed": host(whole, whole)})
+    window = Window(apart, {}, tallies | {"testbed": host(whole, whole)})
     assert (window.saturated(), window.notes()) == (saturated, [])
 
 
 def test_costs_are_per_decimal_gigabyte():
-    window = Window(False, {"client": tally("processes", {"cpu_user": 1})})
+    window = Window(False, {}, {"client": tally("processes", {"cpu_user": 1})})
     metrics = window.metrics([Metric(role="client", metric="bytes", value=8e9, unit="B")])
     assert [metric.value for metric in metrics if metric.metric == "cpu_per_gb"] == [0.5]

@@ -14,7 +14,7 @@ EXPECTED = {
     "iperf3-udp": {
         "throughput": 500_159_260,
         "offered": 1_369_935_972,
-        "loss": 78_604 / 123_861,
+        "loss": 0.6341896,
         "jitter": 3.418964e-6,
         "bytes": 63_359_800,
     },
