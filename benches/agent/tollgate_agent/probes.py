@@ -3,6 +3,7 @@
 A group is the connections to one port, by name.
 """
 
+import itertools
 import select
 import socket
 import struct
@@ -11,6 +12,9 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 FILLER = b"tollgate filler\n"
+
+# A defence may remember a blocked flow for minutes, and the kernel would soon choose its port again.
+_source_ports = itertools.cycle(range(20000, 32000))
 
 _listeners: dict[int, socket.socket] = {}
 _ends: dict[int, dict[str, socket.socket]] = defaultdict(dict)
@@ -30,10 +34,19 @@ def _keep(port: int, name: str, end: socket.socket, timeout: float) -> socket.so
     return end
 
 
+def _from_a_fresh_port() -> socket.socket:
+    end = socket.socket()
+    for source in itertools.islice(_source_ports, 100):
+        with suppress(OSError):
+            end.bind(("", source))
+            break
+    return end
+
+
 def connect(port: int, address: str, names: list[str], timeout: float) -> dict[str, int]:
     """The source port of each connection."""
     for name in names:
-        _keep(port, name, socket.socket(), timeout).connect((address, port))
+        _keep(port, name, _from_a_fresh_port(), timeout).connect((address, port))
     return {name: end.getsockname()[1] for name, end in _ends[port].items()}
 
 

@@ -39,6 +39,9 @@ in
       depth = "1mb";
     };
   };
+  # By default a flow that a parser mistakes for its protocol is dropped: nuttcp's HELO reads as SMTP. With
+  # "ignore" the rules still see the flow.
+  app-layer.error-policy = "ignore";
   # Otherwise Suricata stops looking at a TLS flow after the handshake.
   app-layer.protocols.tls = {
     enabled = true;
