@@ -14,11 +14,12 @@ from tollgate import bench, privilege, session
 from tollgate.bench import Bench
 from tollgate.catalogue import Catalogue
 from tollgate.enclosure import Enclosure
+from tollgate.findings import Findings
 from tollgate.load import Load
 from tollgate.plan import Cell, Plan
 from tollgate.request import Request
 from tollgate.resolver import Resolver
-from tollgate.trial import TrialRun, value
+from tollgate.trial import TrialRun
 
 REQUEST = Request(
     configs=["b1"],
@@ -41,7 +42,8 @@ def bare(live: Bench, cell: Cell, resolver: Resolver) -> float:
     with live.servers.serving(job, ()):
         load = Load(live.testbed, job, (), ())
         load.warm_up(REQUEST.warmup)
-        return value(load.timed(REQUEST.duration, lambda: None)[0], "client", job.timed.headline)
+        work, _ = load.timed(REQUEST.duration, lambda: None)
+        return Findings(work=work).value("client", job.timed.headline)
 
 
 def measured(live: Bench, cell: Cell, resolver: Resolver) -> float:
@@ -50,7 +52,7 @@ def measured(live: Bench, cell: Cell, resolver: Resolver) -> float:
         found = TrialRun(live.testbed, live.meter.window, defences, job, REQUEST).run(live.servers)
     if found.failure:
         raise found.failure
-    return value(found.work, "client", job.timed.headline)
+    return found.value("client", job.timed.headline)
 
 
 def main(pairs: int) -> None:

@@ -36,15 +36,12 @@ in
       params = redis.params // {
         connections.default = 10000;
       };
-      server =
-        context:
-        redis.server context
-        ++ [
-          "--maxclients"
-          11000
-          "--tcp-backlog"
-          4096
-        ];
+      server = redis.server ++ [
+        "--maxclients"
+        11000
+        "--tcp-backlog"
+        4096
+      ];
     };
   };
 }

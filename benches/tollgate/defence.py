@@ -52,11 +52,12 @@ class Prepared:
         return self.by_role["server"].wrap if "server" in self.by_role else []
 
 
-@dataclass(frozen=True)
+@dataclass
 class Running:
     prepared: Prepared
     testbed: Testbed
     services: list[Service] = field(default_factory=list)
+    startup: float = 0  # seconds from its first command until it was ready
     hung: list[str] = field(default_factory=list)  # the commands that did not end as it stopped
     _last: dict[str, float] = field(default_factory=dict)
 
@@ -162,11 +163,13 @@ def start(prepared: Prepared, testbed: Testbed, stack: ExitStack) -> Running:
             node.write(path, data)
         for command in reversed(definition.stop):
             stack.callback(stop, node, command, min(STOP_LIMIT, definition.ready.timeout))
+        began = time.monotonic()
         for command in definition.setup:
             node.run(*command, cwd=folder, timeout=definition.ready.timeout)
         if definition.start:
             running.services.append(Service(node, prepared.name, definition.start, definition.ready))
             stack.callback(running.services[-1].stop)
+        running.startup += time.monotonic() - began
         if definition.queues:
             interface = testbed.links[role]["server" if role == "security" else "security"].interface
             stack.enter_context(_queued(node, interface, prepared.position, definition.queues))

@@ -7,10 +7,10 @@ from tollgate_analysis.records import Proof, Trial
 
 from tollgate import outcome, resolver
 from tollgate.defence import Prepared
+from tollgate.findings import Findings
 from tollgate.plan import Cell
 from tollgate.resolver import Job
 from tollgate.testbed import Testbed
-from tollgate.trial import Findings
 
 
 def of(

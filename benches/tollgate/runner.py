@@ -11,6 +11,7 @@ from tollgate import bench, interrupts, record, schedule, store
 from tollgate.bench import Bench, Spoilt
 from tollgate.enclosure import Enclosure
 from tollgate.errors import NodeError, TrialError
+from tollgate.findings import Findings
 from tollgate.kit import Kit
 from tollgate.plan import Cell, Plan
 from tollgate.progress import Progress
@@ -18,7 +19,7 @@ from tollgate.resolver import Resolver
 from tollgate.schedule import Stint
 from tollgate.store import Store
 from tollgate.testbed import Accelerator
-from tollgate.trial import Findings, TrialRun
+from tollgate.trial import TrialRun
 
 
 @dataclass

@@ -3,14 +3,12 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass, field
 
-from tollgate_analysis.records import Check, Metric, Series
-
-from tollgate import outcome, proofs
+from tollgate import accounts, outcome, proofs
 from tollgate.capture import Capture
 from tollgate.defence import Running, rise
 from tollgate.errors import NodeError, TrialError, tail
+from tollgate.findings import Findings
 from tollgate.load import Load
 from tollgate.metrics import Window
 from tollgate.request import Request
@@ -19,26 +17,6 @@ from tollgate.servers import Servers
 from tollgate.service import Service
 from tollgate.startup import Startups
 from tollgate.testbed import Testbed
-
-
-@dataclass
-class Findings:
-    """Filled in as the trial goes, so that one that fails keeps what it had."""
-
-    failure: TrialError | None = None
-    proven: bool = False
-    seconds: float = 0
-    saturated: str | None = None
-    work: list[Metric] = field(default_factory=list)
-    metrics: list[Metric] = field(default_factory=list)
-    series: list[Series] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    raw: dict[str, str | bytes] = field(default_factory=dict)
-
-
-def value(metrics: Sequence[Metric], role: str, name: str) -> float:
-    return next((metric.value or 0 for metric in metrics if (metric.role, metric.metric) == (role, name)), 0)
 
 
 class TrialRun:
@@ -131,16 +109,18 @@ class TrialRun:
 
         if not (in_time or self._job.timed.local) and any(proof.proves for proof in self._proofs):
             raise TrialError(f"the load ended after {found.seconds:.1f} s, before it could be probed.")
-        received = {role: value(found.metrics, role, "rx_bytes") for role in proofs.SENDERS}
+        received = {role: found.value(role, "rx_bytes") for role in proofs.SENDERS}
         for proof in self._proofs:
             proof.window(received, found.seconds)
             proof.after()
         for each in lagging:
-            counted[each.name] = each.counted_since_last_asked(value(found.work, "client", "bytes") + warmed)
+            counted[each.name] = each.counted_since_last_asked(found.value("client", "bytes") + warmed)
         for proof in self._proofs:
             proof.counted(counted[proof.defence.name])
         for each in self._defences:
-            self._account(each, counted[each.name], warmed if each in lagging else 0)
+            accounts.store(found, each, counted[each.name], chained=len(self._defences) > 1)
+            if not self._job.timed.local:
+                accounts.require_traffic(found, each, counted[each.name], warmed)
         # `none` claims nothing, so a local workload leaves nothing of it to prove.
         proving = {proof.defence.name for proof in self._proofs if proof.proves} | {"none"}
         found.proven = all(each.name in proving for each in self._defences)
@@ -148,66 +128,9 @@ class TrialRun:
     def _prove_platform(self) -> None:
         for sign in self._testbed.signs:
             seen = sign.look().strip()
-            passed = sign.holds(seen)
-            self._found.checks.append(Check(name=f"platform: {sign.claim}", passed=passed, detail=seen[:120]))
-            if not passed:
-                raise TrialError(
-                    f"the platform is not in force: it is not true that {sign.claim}.{tail(seen, 5)}"
-                )
+            failure = f"the platform is not in force: it is not true that {sign.claim}.{tail(seen, 5)}"
+            self._found.require(f"platform: {sign.claim}", sign.holds(seen), seen[:120], failure)
 
     def _fire(self) -> None:
         for proof in self._proofs:
             proof.fire()
-
-    def _account(self, defence: Running, counted: dict[str, float], warmed: float) -> None:
-        """Stores a defence's counters, and requires that it saw the bytes that the workload moved."""
-        found, lag, role = self._found, defence.prepared.definition.lag, defence.prepared.role
-        prefix = f"defence_{defence.name}" if len(self._defences) > 1 else "defence"
-        found.metrics += [
-            Metric(
-                role=role,
-                metric=f"{prefix}_{name}{'_whole_trial' if lag else ''}",
-                value=count,
-                unit="B" if name == "bytes" else "1",
-            )
-            for name, count in counted.items()
-            if not lag or name != lag.until
-        ]
-        if self._job.timed.local:
-            return
-        if "missed" in counted:
-            self._account_for_sensor(defence, counted, prefix)
-            return
-        moved = value(found.work, "client", "bytes") + warmed
-        if "bytes" in counted:
-            witness, seen = defence.name, counted["bytes"]
-        else:
-            witness = "the security node"
-            seen = min(value(found.metrics, "security", name) for name in ("rx_bytes", "tx_bytes")) + warmed
-        detail = f"{witness} saw {seen:,.0f} of the {moved:,.0f} bytes that the workload moved"
-        found.checks.append(
-            Check(name=f"{defence.name}: the workload's bytes are seen", passed=seen >= moved, detail=detail)
-        )
-        if seen < moved:
-            raise TrialError(f"{detail}.")
-
-    def _account_for_sensor(self, defence: Running, counted: dict[str, float], prefix: str) -> None:
-        """A passive sensor may miss packets, but it has to count each one as either seen or missed."""
-        found, offered = self._found, counted["packets"] + counted["missed"]
-        crossed = min(value(found.metrics, "security", name) for name in ("rx_packets", "tx_packets"))
-        detail = f"{defence.name} saw or missed {offered:,.0f} of the {crossed:,.0f} packets that crossed"
-        # Its counters and the node's are not read at the same instant.
-        passed = offered > 0.98 * crossed
-        found.checks.append(
-            Check(name=f"{defence.name}: the workload's packets are counted", passed=passed, detail=detail)
-        )
-        if not passed:
-            raise TrialError(f"{detail}.")
-        share = counted["missed"] / offered
-        found.metrics.append(
-            Metric(role=defence.prepared.role, metric=f"{prefix}_missed_share", value=share, unit="1")
-        )
-        if share:
-            found.notes.append(
-                f"{defence.name} missed packets, so this is the cost of inspecting only part of the traffic"
-            )

@@ -107,7 +107,7 @@ def await_ready(name: str, log: str, pattern: str | None, port: int | None, time
             return None
         if time.monotonic() > deadline:
             return f"was not ready after {timeout:g} s"
-        time.sleep(pause := min(pause * 1.3, 0.1))
+        time.sleep(pause := min(pause * 1.05, 0.05))
     return f"exited with status {ended}"
 
 

@@ -14,6 +14,9 @@ MOUNT = 'while [ $# -gt 0 ]; do mkdir -p "$2"; mount -t erofs -o ro "$1" "$2"; s
 def boot(order: Order) -> Testbed:
     shares = order.allotments.values()
     cpus = min(sum(share.cpus for share in shares), len(os.sched_getaffinity(0)))
+    if order.accelerator == "tcg" and all(share.cpus == 1 for share in shares):
+        # While a guest adds a hook, QEMU can run stale code on another emulated CPU, and the guest panics.
+        cpus = 1
     guest = qemu.Guest(order, "security", Allotment(cpus, sum(share.memory for share in shares)))
     guest.add_data_disk()
     by_role = {role: images.read(order.kit.images[role]) for role in ROLES}
