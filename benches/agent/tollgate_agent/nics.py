@@ -77,7 +77,8 @@ class Nic:
 
     def _addresses(self) -> Iterator[list[str]]:
         for info in self._link["addr_info"]:
-            if info.get("temporary"):
+            # The kernel makes these again by itself.
+            if info.get("temporary") or info.get("protocol", "").startswith("kernel"):
                 continue
             peer = [info["local"], "peer"] if "address" in info else []
             words = [*peer, f"{info.get('address', info['local'])}/{info['prefixlen']}"]
