@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from tollgate.errors import UsageError
+from tollgate import originals
 from tollgate.plan import Plan
 from tollgate.resolver import Resolver
 from tollgate.tree import ROOT, source_files
@@ -35,10 +35,7 @@ def collect(plan: Plan, resolver: Resolver) -> Inputs:
     paths |= {request.inventory} if request.inventory else set()
     # The kit's own extensions are in the Nix store, and the kit's hash stands for them.
     paths = {path for path in paths if path in request.extensions or not path.is_relative_to("/nix/store")}
-    try:
-        found = {path: path.read_bytes() for path in paths} | resolver.files
-    except OSError as error:
-        raise UsageError(f"{error.filename}: {error.strerror}") from None
+    found = {path: originals.read(path) for path in paths} | resolver.files
     found = {
         Path(os.path.normpath(path)): data
         for path, data in found.items()

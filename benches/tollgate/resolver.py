@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from tollgate import cache, defence, params, rulegen, service
+from tollgate import cache, defence, originals, params, rulegen, service
 from tollgate.defence import Prepared
 from tollgate.definitions import ROLES, File, Flow, Links, Runnable, Value, Workload
 from tollgate.errors import UsageError
@@ -42,8 +42,6 @@ def _check_files(where: str, entry: Runnable) -> None:
 
 
 class Resolver:
-    """Reads each of the user's files once, so that an edit during the run changes nothing."""
-
     def __init__(self, plan: Plan, kit: Kit) -> None:
         self._plan = plan
         self._kit = kit
@@ -76,11 +74,7 @@ class Resolver:
                     _check_files(f"defences.{each.name}", definition)
 
     def _read(self, file: Path) -> bytes:
-        if file not in self.files:
-            try:
-                self.files[file] = file.read_bytes()
-            except OSError as error:
-                raise UsageError(f"{file}: {error.strerror}") from None
+        self.files[file] = originals.read(file)
         return self.files[file]
 
     def _context(self, cell: Cell, name: str, links: Links) -> tuple[dict[str, object], dict[str, bytes]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tollgate import originals
 from tollgate.definitions import File, Ready, Runnable
 from tollgate.errors import TrialError, tail
 from tollgate.node import Node
@@ -16,7 +17,7 @@ def folder(name: str) -> str:
 
 def place_files(node: Node, name: str, entry: Runnable) -> None:
     for file, content in entry.files.items():
-        data = content.file.read_bytes() if isinstance(content, File) else content.encode()
+        data = originals.read(content.file) if isinstance(content, File) else content.encode()
         node.write(f"{folder(name)}/{file}", data, 0o755 if data.startswith(b"#!") else 0o644)
 
 
