@@ -19,6 +19,7 @@
     {
       configs = [
         "container/none"
+        "vm/none"
         "vm/dm-crypt"
       ];
       workloads = [
