@@ -31,10 +31,12 @@ def prepare(base: Stack, package: str | Path, owner: str) -> Kernel:
         stack = layers.with_packages(base, TOOLS, owner) + layers.from_deb(package, owner)
     else:
         stack = layers.with_packages(base, [package, *TOOLS], owner)
-    images = sorted(stack.layers[-1].folder().glob("boot/vmlinuz-*"))
-    if not images:
+    folder = stack.layers[-1].folder()
+    releases = [image.name.removeprefix("vmlinuz-") for image in folder.glob("boot/vmlinuz-*")]
+    releases += [image.parent.name for image in folder.glob("usr/lib/modules/*/vmlinuz")]
+    if not releases:
         raise UsageError(f"{owner}: the package {package} holds no kernel")
-    release = images[0].name.removeprefix("vmlinuz-")
+    release = min(releases)
 
     def fill(out: Path) -> None:
         layers.announce(f"preparing Linux {release}")

@@ -2,16 +2,18 @@
 # prepare-kernel.sh RELEASE: from an unpacked kernel package, writes vmlinux, initrd and the module index to /out.
 set -eu
 release=$1
-image=/boot/vmlinuz-$release
+image=/boot/vmlinuz-$release config=/boot/config-$release
+# Newer packages leave it to their scripts to copy these to /boot.
+[ -e "$image" ] || image=/usr/lib/modules/$release/vmlinuz config=/usr/lib/modules/$release/config
 
 # QEMU enters an uncompressed kernel directly (PVH), which saves seconds under emulation.
 # The numbers are fields of the x86 boot protocol: setup_sects, payload_offset and payload_length.
 field() { od -An -tu"$2" -j"$1" -N"$2" "$image"; }
-if grep -qx CONFIG_PVH=y "/boot/config-$release"; then
+if grep -qx CONFIG_PVH=y "$config"; then
   start=$((($(field 497 1) + 1) * 512 + $(field 584 4)))
   size=$(field 588 4)
   # Every format but gzip, which has it already, is followed by the uncompressed size.
-  grep -qx CONFIG_KERNEL_GZIP=y "/boot/config-$release" || size=$((size - 4))
+  grep -qx CONFIG_KERNEL_GZIP=y "$config" || size=$((size - 4))
   tail -c +$((start + 1)) "$image" | head -c $((size)) | zstd -d >/out/vmlinux
 else
   cp "$image" /out/vmlinux
