@@ -70,10 +70,19 @@ import ./shared/repeated.nix {
       params,
       data,
       out,
+      warmup,
       ...
     }:
+    let
+      make = target: "make -C ${out}/linux O=${data} -j${toString params.jobs} ${target}";
+    in
     {
-      command = "make -s -C ${out}/linux O=${data} -j${toString params.jobs} ${params.target}";
+      # A warm-up has only to bring the compiler and the headers into memory, where they stay for the boot.
+      command =
+        if warmup then
+          "if [ -e warm ]; then sleep 1; else ${make "kernel/fork.o"}; touch warm; fi"
+        else
+          make params.target;
       reset = "rm -rf ${data}; mkdir ${data}; tar -xf ${out}/prepared.tar -C ${data}";
     };
 }
