@@ -16,6 +16,8 @@ while not runs or time.monotonic() < end:
     status = subprocess.call(["sh", "-ec", command], stdout=sys.stderr)
     spent += time.monotonic() - began
     runs += 1
-    if status := status or (reset and subprocess.call(["sh", "-ec", reset])):
+    if reset and not status:
+        status = subprocess.call(["sh", "-ec", reset])
+    if status:
         sys.exit(status)
 print(json.dumps({"time": spent / (runs * units), "rate": runs * units / spent, "requests": runs * units}))
