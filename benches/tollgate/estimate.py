@@ -17,9 +17,9 @@ class Allowance:
     prepare: float
 
 
-NATIVE = Allowance(boot=1.5, stint=0.5, trial=0.15, prepare=2)
-EMULATED = Allowance(boot=14, stint=3, trial=0.9, prepare=15)
-LAG = 2.0  # the mean wait for counters that are published late
+NATIVE = Allowance(boot=1.5, stint=0.5, trial=0.35, prepare=0.5)
+EMULATED = Allowance(boot=14, stint=3, trial=2.5, prepare=5)
+LAG = 2.5  # the wait for counters that are published late
 
 
 class Estimate:
@@ -39,7 +39,10 @@ class Estimate:
     def boot(self, cells: Sequence[Cell]) -> float:
         """One testbed with all its blocks."""
         allowance, workloads = self._allowance(cells[0]), self._plan.catalogue.all.workloads
-        prepared = sum(bool(workloads[name].prepare) for name in {cell.workload for cell in cells})
+        prepared = sum(
+            bool(workloads[name].prepare or workloads[name].load)
+            for name in {cell.workload for cell in cells}
+        )
         starts = sum(len(stint.cells[0].defences) for stint in schedule.block(cells, 1, 0))
         block = starts * allowance.stint + sum(self.trial(cell) for cell in cells)
         return allowance.boot + prepared * allowance.prepare + self._plan.request.trials * block
