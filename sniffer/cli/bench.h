@@ -12,7 +12,7 @@
 struct tg_connection {
 	struct tg_worker *worker;
 	u8 *buffer;
-	u32 sent, serial;
+	u32 sent, serial, segment_size;
 };
 
 /* connection.c */

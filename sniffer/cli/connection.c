@@ -7,6 +7,9 @@
 #include <linux/tcp.h>
 #include <time.h>
 
+/* Between connections, so that no threshold hides a match. */
+#define PAUSE (86400 * TG_SECOND)
+
 struct headers {
 	struct iphdr ip;
 	struct tcphdr tcp;
@@ -54,8 +57,8 @@ static enum tg_verdict send_packet(struct tg_connection *c, bool from_client, bo
 	if (len)
 		memcpy(packet + sizeof(headers), payload, len);
 	c->sent += len;
-	return tg_judge(c->worker, packet, sizeof(headers) + len, TG_SEGMENT,
-			c->serial * TG_SECOND);
+	return tg_judge(c->worker, packet, sizeof(headers) + len, c->segment_size,
+			c->serial * PAUSE);
 }
 
 static void reconnect(struct tg_connection *c)
@@ -70,6 +73,8 @@ bool tg_is_harmless(struct tg_connection *c, const u8 *data, u32 len)
 {
 	u64 alerts;
 
+	/* In one piece, it shows every match that any segmentation could. */
+	c->segment_size = 0;
 	reconnect(c);
 	alerts = c->worker->counters.alerts;
 	return send_packet(c, true, false, data, len) == TG_ACCEPTED &&
@@ -82,6 +87,7 @@ double tg_speed(struct tg_connection *c, const u8 *sample, u32 size, double seco
 	double spent;
 
 	c->worker->counters = (struct tg_counters){ 0 };
+	c->segment_size = TG_SEGMENT;
 	reconnect(c);
 	do {
 		for (u32 at = 0; at + size <= TG_SAMPLE; at += size) {

@@ -12,6 +12,8 @@
 /* Suricata stops at 3,500 and then lets the packet pass. Here a rule that stops fails closed. */
 #define REGEX_MATCH_LIMIT 100000
 #define REGEX_STACK (1u << 20)
+/* Beyond this, text and padding swamp Hyperscan's first stage, and the gram filter is faster. */
+#define MANY_LITERALS 500
 
 struct thread_state {
 	struct tg_detector *detector;
@@ -27,12 +29,27 @@ static int on_literal(unsigned int id, unsigned long long from, unsigned long lo
 	return tg_literal_found(worker, id, to);
 }
 
+/* A guess from a few places. */
+static bool is_ascii(const u8 *data, u32 len)
+{
+	u64 seen = 0;
+
+	for (u32 at = 0; at + 8 <= len; at += len / 4 + 8)
+		seen |= *(const tg_any64 *)(data + at);
+	return !(seen & 0x8080808080808080);
+}
+
 static void scan(struct tg_worker *worker, const u8 *data, u32 len)
 {
 	struct thread_state *state = worker->shell;
-	hs_error_t status = hs_scan(state->detector->literals, (const char *)data, len, 0,
-				    state->scratch, on_literal, worker);
+	hs_error_t status;
 
+	if (worker->image->section[TG_LITERALS].count > MANY_LITERALS && is_ascii(data, len)) {
+		tg_scan_grams(worker, data, len);
+		return;
+	}
+	status = hs_scan(state->detector->literals, (const char *)data, len, 0, state->scratch,
+			 on_literal, worker);
 	if (status != HS_SUCCESS && status != HS_SCAN_TERMINATED)
 		tg_die(TG_EXIT_FAULT, "Hyperscan failed with status %d", status);
 }
@@ -64,9 +81,11 @@ static hs_database_t *compile_literals(const struct tg_image *image)
 	for (u32 i = 0; i < count; i++) {
 		const struct tg_literal *literal =
 			tg_item(image, TG_LITERALS, struct tg_literal, i);
+		const u8 *text = tg_item(image, TG_BYTES, u8, literal->text.first);
+		u32 zeros = tg_leading_zeros(text, literal->text.count);
 
-		texts[i] = tg_item(image, TG_BYTES, char, literal->text.first);
-		lens[i] = literal->text.count;
+		texts[i] = (const char *)text + zeros;
+		lens[i] = literal->text.count - zeros;
 		flags[i] = HS_FLAG_SINGLEMATCH | (literal->nocase ? HS_FLAG_CASELESS : 0);
 		ids[i] = i;
 	}

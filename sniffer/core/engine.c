@@ -54,14 +54,14 @@ struct tg_worker *tg_worker_new(struct tg_engine *engine, struct tg_hooks hooks,
 	worker->hooks = hooks;
 	worker->shell = shell;
 	worker->memory.budget = &engine->budget;
-	worker->literal_seen =
+	worker->literal_stamps =
 		tg_table_alloc((image->section[TG_LITERALS].count + 1) * sizeof(u64));
 	worker->marked = tg_table_alloc((rules / 64 + 1) * sizeof(u64));
 	worker->direct = tg_table_alloc(rules * sizeof(u32));
 	worker->candidates = tg_table_alloc(rules * sizeof(u32));
 	worker->selections = tg_table_alloc(tg_selections_size(image));
 	worker->datagram = tg_table_alloc(TG_MAX_DATAGRAM + 2 * TG_MARGIN);
-	if (worker->literal_seen && worker->marked && worker->direct && worker->candidates &&
+	if (worker->literal_stamps && worker->marked && worker->direct && worker->candidates &&
 	    worker->selections && worker->datagram)
 		return worker;
 	tg_worker_free(worker);
@@ -73,7 +73,7 @@ void tg_worker_free(struct tg_worker *worker)
 	if (!worker)
 		return;
 	tg_give_spares(&worker->memory);
-	tg_table_free(worker->literal_seen);
+	tg_table_free(worker->literal_stamps);
 	tg_table_free(worker->marked);
 	tg_table_free(worker->direct);
 	tg_table_free(worker->candidates);

@@ -81,7 +81,9 @@ struct tg_worker {
 	u64 now;
 	struct tg_job job;
 
-	u64 scan, *literal_seen;
+	/* A literal is settled once it is stamped with this scan, or as foreign to this direction.
+	 */
+	u64 scan, direction, *literal_stamps;
 	bool collecting, found;
 	u32 found_at;
 	u64 *marked; /* a bit for each rule to try */
@@ -110,3 +112,9 @@ void tg_count_unseen(struct tg_worker *worker);
 
 /* No literal that the scan has yet to report ends before @at. True ends the scan. */
 bool tg_literal_found(struct tg_worker *worker, u32 id, u32 at);
+
+static inline bool tg_literal_settled(const struct tg_worker *worker, u32 id)
+{
+	return worker->literal_stamps[id] == worker->scan ||
+	       worker->literal_stamps[id] == worker->direction;
+}

@@ -28,7 +28,9 @@ bool tg_literal_found(struct tg_worker *worker, u32 id, u32 at)
 	const struct tg_image *image = worker->image;
 	struct tg_span rules = tg_item(image, TG_LITERALS, struct tg_literal, id)->rules;
 
-	worker->literal_seen[id] = worker->scan;
+	if (tg_literal_settled(worker, id))
+		return false;
+	worker->literal_stamps[id] = worker->direction;
 	for (u32 i = 0; i < rules.count; i++) {
 		u32 rule_id = *tg_item(image, TG_LITERAL_RULES, u32, rules.first + i);
 		const struct tg_rule *rule = rule_at(worker, rule_id);
@@ -37,6 +39,7 @@ bool tg_literal_found(struct tg_worker *worker, u32 id, u32 at)
 
 		if (rule->refuses & lasting || !tg_header_fits(image, rule, &worker->job.packet))
 			continue;
+		worker->literal_stamps[id] = worker->scan;
 		worker->found = true;
 		worker->found_at = at;
 		if (!worker->collecting)
@@ -196,6 +199,9 @@ enum tg_verdict tg_inspect(struct tg_worker *worker)
 	bool hot = stream && stream->hot;
 	s32 clear = -1;
 
+	/* The top bit keeps it apart from the numbers of scans. */
+	if (job->flow)
+		worker->direction = 1ULL << 63 | job->flow->id << 1 | job->side;
 	job->segment = 0;
 	do {
 		const u32 *rules = worker->direct;

@@ -3,6 +3,8 @@
 #include "engine.h"
 #include "gram.h"
 
+#define GROUP 16 /* places that the gram filter tests before it branches */
+
 /* places() marks each of the next LANES places at which two given bytes both fit. */
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -67,7 +69,7 @@ static bool confirm(struct tg_worker *worker, const u8 *data, u32 len, u32 at)
 		u32 start = at - literal->gram_at;
 
 		if (literal->gram != gram || at < literal->gram_at ||
-		    start + literal->text.count > len || worker->literal_seen[id] == worker->scan)
+		    start + literal->text.count > len || tg_literal_settled(worker, id))
 			continue;
 		if (tg_same(data + start, tg_item(image, TG_BYTES, u8, literal->text.first),
 			    literal->text.count, literal->nocase) &&
@@ -77,11 +79,26 @@ static bool confirm(struct tg_worker *worker, const u8 *data, u32 len, u32 at)
 	return false;
 }
 
+/*
+ * Padding and other short repeats hit the filter at every place. Where the bytes within a literal's
+ * reach of a group are those of the group before, it can hold nothing new. Returns the first group
+ * from @at on for which that is not so.
+ */
+static size_t skip_repeats(const u8 *data, u32 len, size_t at)
+{
+	size_t end = at - TG_MAX_LITERAL;
+
+	if (at < TG_MAX_LITERAL + GROUP)
+		return at;
+	while (end + 8 <= len &&
+	       *(const tg_any64 *)(data + end) == *(const tg_any64 *)(data + end - GROUP))
+		end += 8;
+	return end > at + TG_MAX_LITERAL ? (end - TG_MAX_LITERAL) / GROUP * GROUP : at;
+}
+
 void tg_scan_grams(struct tg_worker *worker, const u8 *data, u32 len)
 {
-	enum {
-		GROUP = 16
-	};
+
 	const u32 *filter = tg_item(worker->image, TG_FILTER, u32, 0);
 	u32 shift = worker->image->filter_shift;
 	size_t at = 0;
@@ -91,6 +108,7 @@ void tg_scan_grams(struct tg_worker *worker, const u8 *data, u32 len)
 
 		if (likely(!tg_gram_any(filter, data + at, GROUP, shift)))
 			continue;
+		at = skip_repeats(data, len, at);
 		for (hits = tg_gram_places(filter, data + at, GROUP, shift); hits; hits &= hits - 1)
 			if (confirm(worker, data, len, at + __builtin_ctz(hits)))
 				return;

@@ -101,7 +101,7 @@ static void sort_rules(struct layout *l)
 		if (content) {
 			struct use *use = tg_push(l->uses);
 
-			use->literal.text = tg_literal_of(set, content);
+			use->literal.text = tg_literal_of(content);
 			use->literal.nocase = !!(content->flags & TG_NOCASE);
 			use->rule = id;
 		} else {

@@ -4,17 +4,26 @@
 
 #include <string.h>
 
-struct tg_span tg_literal_of(const struct tg_ruleset *set, const struct tg_step *content)
+struct tg_span tg_literal_of(const struct tg_step *content)
 {
-	struct tg_span text = content->text;
+	return (struct tg_span){ content->text.first,
+				 min_t(u32, content->text.count, TG_MAX_LITERAL) };
+}
 
-	/* Hyperscan's literal compiler takes a leading zero byte for an empty string. */
-	while (set->shell == TG_SNIFFER && text.count && !set->bytes.items[text.first]) {
-		text.first++;
-		text.count--;
-	}
-	text.count = min_t(u32, text.count, TG_MAX_LITERAL);
-	return text;
+u32 tg_leading_zeros(const u8 *text, u32 len)
+{
+	u32 count = 0;
+
+	while (count < len && !text[count])
+		count++;
+	return count;
+}
+
+static bool is_searchable(const struct tg_ruleset *set, struct tg_span text)
+{
+	u32 zeros = tg_leading_zeros(set->bytes.items + text.first, text.count);
+
+	return text.count >= TG_GRAM && (set->shell != TG_SNIFFER || text.count - zeros >= 3);
 }
 
 /* Varied bytes make a rare literal, and runs of one byte a common one. */
@@ -39,8 +48,8 @@ const struct tg_step *tg_best_content(const struct tg_ruleset *set, const struct
 
 		if (step->kind != TG_CONTENT || step->flags & TG_NEGATED)
 			continue;
-		text = tg_literal_of(set, step);
-		if (text.count < TG_GRAM)
+		text = tg_literal_of(step);
+		if (!is_searchable(set, text))
 			continue;
 		score = step->flags & TG_FAST ? ~0u
 					      : rarity(set->bytes.items + text.first, text.count);

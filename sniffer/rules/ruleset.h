@@ -43,4 +43,6 @@ struct tg_image *tg_ruleset_image(const struct tg_ruleset *set);
 /* The content that a prefilter should look for, or NULL. */
 const struct tg_step *tg_best_content(const struct tg_ruleset *set, const struct tg_rule *rule);
 /* The part of that content that it looks for. */
-struct tg_span tg_literal_of(const struct tg_ruleset *set, const struct tg_step *content);
+struct tg_span tg_literal_of(const struct tg_step *content);
+/* Hyperscan has to do without these: its compiler takes such a literal for an empty one. */
+u32 tg_leading_zeros(const u8 *text, u32 len);
