@@ -44,6 +44,10 @@ probe() {
 }
 head -c 1500000 /dev/zero >/zeros
 
+# The kernel patches its own code when the first hook comes and the last goes, and QEMU's emulation
+# can run the half-patched code. A renamed copy in the idle first namespace keeps one hook in place.
+insmod /stand-in.ko rules=/kmod.image
+
 on "$router" insmod /tollgate.ko rules=/ebpf.image
 echo "report wrong-image $?"
 on "$router" insmod /tollgate.ko rules=/kmod.image
@@ -62,16 +66,19 @@ tail -n 30 /ebpf.log
 
 sleep 1000 | on "$server" nc -l -p 5000 >/dev/null &
 until on "$server" netstat -ltn | grep -q :5000; do :; done
-on "$client" sh -c 'nc 10.2.0.2 5000 </dev/zero' &
-loads=0
+on "$client" sh -c 'while head -c 30000 /zeros; do sleep 0.01; done | nc 10.2.0.2 5000' &
+allocations() {
+	grep -c 'tg_\|tollgate\|kernel_read_file\| 0xffffffff[a-f]' /proc/vmallocinfo
+}
+loads=0 before=$(allocations)
 for _ in $(seq 100); do
 	on "$router" insmod /tollgate.ko rules=/kmod.image || break
-	while on "$router" grep -q '"bytes":0,' /proc/net/tollgate; do :; done
+	while on "$router" grep -q '"bytes":0,' /proc/net/tollgate; do sleep 0.01; done
 	rmmod tollgate || break
 	loads=$((loads + 1))
 done
 echo "report loads $loads"
-echo "report left-over $(grep -c 'tollgate\|kernel_read_file\| 0xffffffffc' /proc/vmallocinfo)"
+echo "report left-over $(($(allocations) - before))"
 echo "report proc-files $(on "$router" find /proc/net/ -name tollgate | wc -l)"
 echo "report faults $(dmesg | grep -c 'BUG\|WARNING\|Oops\|stall')"
 poweroff -f

@@ -18,8 +18,7 @@ busybox xzcat "/usr/lib/modules/$1/kernel/drivers/net/veth.ko.xz" >veth.ko
 ldd tollgate-ebpf sbin/ip | grep -o '/[^ :]*\\.so[^ ]*' | sort -u | xargs cp -L --parents -t .
 find . | cpio --quiet -o -H newc >../initrd
 """
-# With a thread for each CPU, QEMU can run stale code while the kernel patches its hooks in and out.
-QEMU = "qemu-system-x86_64 -accel tcg,thread=single  -cpu max -smp 2 -m 512 -nographic -nic none -no-reboot"
+QEMU = "qemu-system-x86_64 -accel tcg  -cpu max -smp 2 -m 512 -nographic -nic none -no-reboot"
 BOOT = "console=ttyS0 quiet panic=-1 no_timer_check mitigations=off"
 
 
@@ -47,6 +46,7 @@ def guest(toolbox, sanitized, ebpf_loader, tmp_path_factory):
             RULES, "--engine", engine, "--emit", root / f"{engine}.image"
         )
     shutil.copy(folder / "lib/tollgate.ko", root)
+    (root / "stand-in.ko").write_bytes((root / "tollgate.ko").read_bytes().replace(b"tollgate", b"stand_in"))
     shutil.copy(ebpf_loader, root)
     shutil.copy(HERE / "guest.sh", root / "init")
     box.output(["sh", "-ec", INITRD, "sh", box.kernel.release], cwd=root)

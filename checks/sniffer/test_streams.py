@@ -185,3 +185,17 @@ def test_a_sample_matches_no_rule_even_when_it_repeats(engines, payload):
     sample = engines.toolbox.run(command, text=False).stdout
     assert len(sample) > 2_000_000
     assert [word for word in (b"they", b"marker", b"decoy\0") if word in sample * 2] == []
+
+
+def test_literals_of_every_length_are_found_at_every_alignment_within_padding(replay):
+    random, capture, expected = Random(4), [], []
+    literals = [bytes(random.choices(b"\0\0aA\xe9", k=random.randrange(4, 70))) for _ in range(800)]
+    rules = numbered(
+        *(f'content:"|{text.hex()}|";' for text in literals), header="alert udp any any -> any any"
+    )
+    for text in literals:
+        pad = random.choice([b"\0", b"a", b"aA", b"\xe9"])
+        data = pad * random.randrange(200) + text + pad * random.choice([0, 1, 100])
+        capture.append(packets.udp(CLIENT, 1, SERVER, 2, data))
+        expected += [sid for sid, other in enumerate(literals, 1) if other in data]
+    assert replay(capture, rules=rules).sids == expected
