@@ -78,7 +78,7 @@ def every(folder: Path, real: Path | None, snort: bool) -> Iterator[Case]:
         yield from bulk(f"Payload `{name}`", "payload", everyone, 1000, file=str(file))
     yield Case("Round trips", "netperf-rr", on_queue)
     yield Case("Redis", "redis", on_queue)
-    yield Case("Redis, 10,000 flows", "flows", on_queue)
+    yield Case("HTTP, 10,000 flows", "flows", on_queue)
     yield Case("UDP, 64 bytes", "iperf3-udp", on_queue, settings={"iperf3-udp.size": 64})
 
     # Snort cannot read rules that were written for Suricata, so it sits these out.

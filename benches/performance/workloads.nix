@@ -1,7 +1,7 @@
 # The workloads that only the sniffers' table needs.
 let
   stream = import ../workloads/netperf-stream.nix;
-  redis = import ../workloads/redis.nix;
+  nginx = import ../workloads/nginx.nix;
 in
 {
   workloads = {
@@ -31,17 +31,23 @@ in
         ++ builtins.tail command;
     };
 
-    flows = redis // {
-      description = "Redis over 10,000 connections";
-      params = redis.params // {
+    flows = nginx // {
+      description = "HTTP over 10,000 connections";
+      params = nginx.params // {
         connections.default = 10000;
+        size.default = 64;
       };
-      server = redis.server ++ [
-        "--maxclients"
-        11000
-        "--tcp-backlog"
-        4096
-      ];
+      files =
+        context:
+        let
+          files = nginx.files context;
+        in
+        files
+        // {
+          "nginx.conf" = builtins.replaceStrings [ "4096" "2048" ] [ "16384" "12288" ] files."nginx.conf";
+        };
+      # A longer window, since it includes the handshakes.
+      client = context: nginx.client (context // { seconds = context.seconds + 2; });
     };
   };
 }
