@@ -17,13 +17,23 @@ def where(cell: Cell) -> str:
 
 def of_cells(found: list[Cost]) -> list[str]:
     """Each note once, with the configurations that it is about."""
-    notes: dict[str, dict[str, None]] = defaultdict(dict)
+    notes: dict[str, list[Cell]] = defaultdict(list)
     for cost in found:
-        if cost.other_rules:
-            notes[cost.rules_differ][cost.cell.name] = None
-        for note in cost.notes:
-            notes[f"{cost.cell.first.workload}: {note}"][cost.cell.name] = None
-    return [f"{', '.join(names)}: {note}" for note, names in notes.items()]
+        for note in filter(None, [cost.rules_differ, *cost.notes]):
+            notes[note].append(cost.cell)
+    return [f"{_scope(cells, len(found))}: {note}" for note, cells in notes.items()]
+
+
+def _scope(cells: list[Cell], total: int) -> str:
+    if len(cells) == total:
+        return "All"
+    names: dict[str, dict[str, None]] = defaultdict(dict)
+    for cell in cells:
+        names[cell.first.workload][cell.name] = None
+    workloads: dict[str, list[str]] = defaultdict(list)
+    for workload, each in names.items():
+        workloads[", ".join(each)].append(workload)
+    return "; ".join(f"{each} on {', '.join(shared)}" for each, shared in workloads.items())
 
 
 def of_trials(study: Study) -> list[str]:

@@ -200,6 +200,7 @@ def _judge(claim: Claim, cells: list[Cell], workloads: list[str]) -> Outcome:
         return Outcome(UNTESTABLE, "no ratio: a value is zero")
     remarks = [f"on {', '.join(workloads)} only"] * (workloads != claim.workloads)
     remarks += ["unproven"] * any(cell.unproven for cell in cells)
+    remarks += dict.fromkeys(note for cell in cells for sample in cell.valid for note in sample.trial.notes)
     verdict, doubt = _verdict(ours, claim.band)
     return Outcome(verdict, "; ".join(filter(None, [doubt, *remarks])), ours)
 

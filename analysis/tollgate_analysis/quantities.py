@@ -54,6 +54,12 @@ def _cpu(mode: str) -> Quantity:
     return Quantity("security", f"cpu_{mode}", "%", read)
 
 
+def _unattributed(sample: Sample) -> float | None:
+    """Busy time that fell between the timer ticks at which a kernel samples the modes."""
+    total, *modes = (_cpu(mode).read(sample) for mode in ("total", "user", "system", "softirq"))
+    return None if total is None else max(0, total - sum(share or 0 for share in modes))
+
+
 def _idle(sample: Sample) -> float | None:
     busy = sample.get("security", "cpu_utilisation")
     return None if busy is None else max(0, 100 * (1 - busy))
@@ -80,6 +86,7 @@ QUANTITIES = {
     "throughput": stored("client", "throughput", "bit/s"),
     "latency": stored("client", "latency_mean", "s"),
     **{f"cpu_{mode}": _cpu(mode) for mode in ("user", "system", "softirq", "steal", "iowait")},
+    "cpu_other": Quantity("security", "cpu_total", "%", _unattributed),
     "cpu_idle": Quantity("security", "cpu_utilisation", "%", _idle),
     **{
         metric: _per_second(metric)

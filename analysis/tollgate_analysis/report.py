@@ -14,6 +14,7 @@ class Report:
         self.study = study
         self.costs = costs.costs(study)
         self.caveats = caveats.of_runs(study)
+        self.notes = caveats.of_cells(self.costs)
 
     @cached_property
     def tables(self) -> dict[str, Table]:

@@ -31,7 +31,7 @@ def show(report: Report, console: Console) -> None:
     if any(cost.cell.ratio for cost in found):
         lines.append("Brackets hold 95% intervals. CPU is the whole testbed's, per GB or request.")
     lines += [f"Skipped {' '.join(part[:-1])}: {part[-1]}" for part in report.tables["skipped"].body]
-    for line in lines + caveats.of_cells(found) + caveats.of_trials(study) + report.caveats:
+    for line in lines + report.notes + caveats.of_trials(study) + report.caveats:
         console.print(Text(printable(line)))
 
 

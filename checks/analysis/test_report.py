@@ -203,3 +203,10 @@ def test_nearly_all_is_not_rounded_to_all():
         "<0.1%",
         "0%",
     ]
+
+
+def test_a_note_on_the_trials_stands_on_the_first_screen_and_beside_the_claims(tmp_path):
+    found = reading.changed(trials(PAIR, ["redis"], detail=True), {}, notes=["the host was busy"])
+    finish(path := write(tmp_path / "run", found))
+    assert "All: the host was busy" in (path / "report.html").read_text().partition("<nav>")[0]
+    assert "the host was busy" in reading.report(found).tables["claims"].records[0]["reason"]

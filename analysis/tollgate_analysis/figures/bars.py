@@ -41,7 +41,12 @@ _SUBJECTS = [
     _Subject(11, 12, "cpu-system", "System CPU", {"cpu_system": ""}, _ALLOTMENT),
     _Subject(13, 14, "cpu-idle", "Idle CPU", {"cpu_idle": ""}, _ALLOTMENT),
     _Subject(
-        15, 16, "cpu-modes", "CPU by mode", _MODES | {"cpu_steal": "steal"}, f"The rest is idle. {_SOFTIRQ}"
+        15,
+        16,
+        "cpu-modes",
+        "CPU by mode",
+        _MODES | {"cpu_steal": "steal", "cpu_other": "other"},
+        f"The rest is idle. {_SOFTIRQ}",
     ),
     _Subject(17, 18, "tlb-shootdowns", "TLB shootdowns", {"tlb_shootdowns": ""}),
     _Subject(19, 20, "context-switches", "Context switches", {"context_switches": ""}),
@@ -122,6 +127,7 @@ def _counterpart(
         parts = tuple(map(fmean, zip(*rows, strict=True))) if stacked else ()
         return Bar(_group(cell), label(cell, {}), colour[cell.first.defence], mean, parts)
 
+    reasons_why = {quantities[0].absence(cell.valid[0]) for cell in cells if cell.valid and not data[cell]}
     known = {(cell.source, cell.emulated, cell.first.workload) for cell in cells if data[cell]}
     cells, cut = _fitting(
         [cell for cell in cells if (cell.source, cell.emulated, cell.first.workload) in known]
@@ -131,6 +137,8 @@ def _counterpart(
         part for n, part in enumerate(legend) if any(row[n] is None for cell in cells for row in data[cell])
     ]
     gaps = f" Unknown for some or all, and left out: {', '.join(unknown)}." if unknown else ""
+    if reasons_why:
+        gaps += f" Where a bar is missing: {'; '.join(sorted(reasons_why))}."
     caption = f"{subject.caption} Lines are 95% intervals.{gaps}{cut}"
     panels = _panels(cells, subject.title, quantities[0].unit, bar, legend)
     return Figure(name, title, caption, panels, "" if panels else "the sweep's first point has no data")

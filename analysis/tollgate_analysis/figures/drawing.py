@@ -19,6 +19,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
+from matplotlib.markers import CARETLEFT, CARETRIGHT
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
@@ -188,6 +189,12 @@ def _bars(sheet: _Sheet, panel: Bars, top: float) -> None:
         if each.low is not None and each.high is not None
     ]
     axes.add_collection(LineCollection(spans, colors="black", linewidths=0.7, zorder=3), autolim=False)
+    for marker, end, cut in (
+        (CARETLEFT, low, [y for y, _, each in rows if each.low is not None and each.low < low]),
+        (CARETRIGHT, high, [y for y, _, each in rows if each.high is not None and each.high > high]),
+    ):
+        if cut:  # the interval goes on past the axis
+            axes.plot([end] * len(cut), cut, marker=marker, markersize=3, linestyle="", color="black")
     if log or panel.ratios:
         # A bar's length means nothing on these axes.
         xs, ys = [each.value for _, _, each in rows], [y for y, _, _ in rows]
