@@ -7,7 +7,7 @@ let
     else if params.storage == "disk" && params.operation == "write" then
       100
     else
-      5000;
+      2000;
 in
 import ./shared/repeated.nix {
   description = "Single-row statements with the sqlite3 shell, each a transaction of its own";
@@ -38,7 +38,7 @@ import ./shared/repeated.nix {
       paper = 100000;
       min = 1;
       max = 10000000;
-      description = "Statements in each run of the shell, and rows in the table: 100 for writes to disk, else 5,000.";
+      description = "Statements in each run of the shell, and rows in the table: 100 for writes to disk, else 2,000.";
     };
   };
   prepare =

@@ -16,7 +16,7 @@
     "--mount"
     "sh"
     "-ec"
-    ''mount -t tmpfs tmpfs /proc/sys/net/core; exec runsc --ignore-cgroups "$@"''
+    ''mount -t tmpfs tmpfs /proc/sys/net/core; exec runsc --ignore-cgroups --panic-log=container.log "$@"''
     "runsc"
   ];
   proof = {
