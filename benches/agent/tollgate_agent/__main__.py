@@ -20,6 +20,9 @@ def main() -> None:
         requests = replies = channels.connect(sys.argv[2])
     else:
         requests, replies = sys.stdin.fileno(), sys.stdout.fileno()
+        # Given one socket as both, gVisor may leave one non-blocking, and a read then looks like the end.
+        os.set_blocking(requests, True)
+        os.set_blocking(replies, True)
     server.serve(requests, replies)
     os._exit(0)
 
