@@ -71,7 +71,10 @@ def _table(title: str, rows: list[Cost]) -> Table:
 
 def _name(cost: Cost) -> str:
     cell = cost.cell
-    return " ".join(filter(None, [cell.name, "(emulated)" * cell.emulated, formats.settings(cell.swept)]))
+    # A long setting wraps at its equals sign, and never in the middle of its number.
+    words = formats.settings(cell.swept).split()
+    point = [word.replace("=", "= ", 1) if len(word) > _NAME else word for word in words]
+    return " ".join(filter(None, [cell.name, "(emulated)" * cell.emulated, *point]))
 
 
 def _ratio(cost: Cost) -> list[str]:
