@@ -69,6 +69,7 @@ let
           throw "mkKit: the flake has to export this kit as packages.${system}.${name}, or pass the `name` that it has there.";
 
       outputs = import ./outputs.nix {
+        inherit (data) path;
         inherit
           harness
           manifest

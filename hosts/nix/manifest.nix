@@ -39,7 +39,6 @@ let
     pkgs.gnutar
     pkgs.iproute2
     pkgs.nix
-    pkgs.openssh
     pkgs.perf
     pkgs.procps
     pkgs.runc

@@ -3,6 +3,7 @@
   pkgs,
   harness,
   manifest,
+  path,
   python,
   systems,
 }:
@@ -11,7 +12,14 @@ let
   configurations = import ../configurations.nix;
   security = systems.guests.security.config;
 
-  tollgate = pkgs.callPackage ./wrapper.nix { inherit harness manifest python; };
+  tollgate = pkgs.callPackage ./wrapper.nix {
+    inherit
+      harness
+      manifest
+      path
+      python
+      ;
+  };
   bench =
     config:
     pkgs.writeShellScriptBin "bench-${config}" ''exec ${lib.getExe tollgate} run ${config} "$@"'';

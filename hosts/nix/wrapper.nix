@@ -3,11 +3,12 @@
   lib,
   installShellFiles,
   makeBinaryWrapper,
-  nix,
+  openssh,
   runCommand,
   harness,
   manifest,
-  python, # has the harness, so that it can start its own interpreter again under sudo
+  path, # the manifest's: planning and `doctor` call these programs too
+  python, # an environment with the harness
 }:
 runCommand "tollgate-${harness.version}"
   {
@@ -19,9 +20,11 @@ runCommand "tollgate-${harness.version}"
     meta = { inherit (harness.meta) description license mainProgram; };
   }
   ''
+    # The host's own ssh comes first, because it knows the host's accounts and configuration.
     makeWrapper ${python}/bin/tollgate $out/bin/tollgate \
       --set TOLLGATE_KIT ${manifest} \
-      --prefix PATH : ${lib.makeBinPath [ nix ]}
+      --prefix PATH : ${lib.concatStringsSep ":" path} \
+      --suffix PATH : ${lib.makeBinPath [ openssh ]}
 
     for shell in bash fish zsh; do
       installShellCompletion --cmd tollgate --$shell <(_TOLLGATE_COMPLETE=''${shell}_source $out/bin/tollgate)
