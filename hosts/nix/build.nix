@@ -81,6 +81,7 @@ stdenv.mkDerivation {
   # $out stays as the script laid it out, because the entry's commands name paths in it.
   dontMoveSbin = true;
   dontMoveLib64 = true;
+  dontCheckForBrokenSymlinks = true;
   # Stripping would take the BTF out of eBPF objects.
   stripExclude = [ "*.o" ];
   # The names of header files in a module or an eBPF object would pull the kernel's sources or Clang into every image.
