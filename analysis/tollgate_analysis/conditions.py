@@ -43,6 +43,9 @@ def conditions(folder: Folder) -> dict[str, str]:
     }
     for role, host in run.remote_hosts.items():
         found[f"host of the {role} role"] = f"{host.id}: {host.cpu}, {host.cores} cores, Linux {host.kernel}"
+    if run.definitions:
+        found["definitions"] = run.definitions
+    found["privilege"] = run.privilege
     used = {trial.accelerator for trial in folder.trials} | {run.accelerator}
     if names := ["tcg (emulated)" if name == "tcg" else name for name in used if name]:
         found["accelerator"] = _joined(names)
