@@ -1,7 +1,8 @@
 """Sets the trials of a run against the goals, as Markdown tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import geometric_mean
 
 from tollgate_analysis import intervals
@@ -10,6 +11,7 @@ from tollgate_analysis.records import Trial, Value
 from performance.cases import OURS, SURICATA, Case
 
 Blocks = dict[int, float]
+SCALES = {"iperf3-tcp": 1e9, "payload": 1e9, "iperf3-udp": 1e6}
 
 
 @dataclass(frozen=True)
@@ -19,11 +21,11 @@ class Measured:
 
     def of(self, defence: str, metric: str | None = None, role: str = "client") -> Blocks:
         """The valid trials' values, by block."""
-        cell = (defence, self.case.workload, self.case.choices(defence))
+        cell = (defence, self.case.workload, _comparable(self.case.choices(defence)))
         return {
             trial.trial: each.value
             for trial in self.trials
-            if trial.valid and (trial.defence, trial.workload, _choices(trial)) == cell
+            if trial.valid and (trial.defence, trial.workload, _comparable(trial.params)) == cell
             for each in trial.metrics
             if (each.role, each.metric) == (role, metric or trial.headline) and each.value is not None
         }
@@ -39,8 +41,9 @@ class Measured:
         }
 
 
-def _choices(trial: Trial) -> dict[str, Value]:
-    return {key: value for key, value in trial.params.items() if key != "snort.binary"}
+def _comparable(choices: Mapping[str, Value]) -> dict[str, str]:
+    """A stored trial names a file by its place under inputs/."""
+    return {key: Path(str(value)).name for key, value in choices.items() if key != "snort.binary"}
 
 
 def _mean(blocks: Blocks) -> float | None:
@@ -66,9 +69,12 @@ def _table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *rows))
 
 
-def _values(measured: Sequence[Measured], title: str, scale: float) -> str:
-    names = ("none", *OURS, *SURICATA, "snort")
-    rows = [[each.case.title, *(_value(each.of(name), scale) for name in names)] for each in measured]
+def _values(measured: Sequence[Measured], title: str) -> str:
+    names = [name for name in ("none", *OURS, *SURICATA, "snort") if any(each.of(name) for each in measured)]
+    rows = []
+    for each in measured:
+        scale = SCALES.get(each.case.workload, 1e3)
+        rows.append([each.case.title, *(_value(each.of(name), scale) for name in names)])
     return _table([title, *(f"`{name}`" for name in names)], rows)
 
 
@@ -112,7 +118,7 @@ def tables(trials: Sequence[Trial], cases: Sequence[Case]) -> Iterator[str]:
         if each.case.workload == "iperf3-tcp" and each.case.offloads and each.of("sniffer")
     ]
 
-    yield _values(bulk, "Bulk, Gbit/s", 1e9)
+    yield _values(bulk, "Bulk, Gbit/s")
     goals = [
         "`sniffer` / Suricata (5)",
         "`sniffer` / Snort (2)",
@@ -120,7 +126,7 @@ def tables(trials: Sequence[Trial], cases: Sequence[Case]) -> Iterator[str]:
         "`ebpf` / Suricata (4)",
     ]
     yield _table(["Bulk ratio (goal)", *goals], [_bulk(each) for each in bulk])
-    yield _values(small, "Thousands a second (UDP: kbit/s delivered)", 1e3)
+    yield _values(small, "Thousands a second (UDP: Mbit/s delivered)")
     goals = ["`sniffer` / Suricata (1)", "`ebpf` / Suricata", "Added round trip, `ebpf` / Suricata (0.25)"]
     yield _table(["Request ratio (goal)", *goals], [_requests(each) for each in small])
     goals = ["Start-up, s", "Ratio (0.25)", "Memory of the role, MB", "Ratio (0.25)"]
