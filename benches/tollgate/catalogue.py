@@ -10,12 +10,30 @@ from typing import cast
 
 from pydantic import ValidationError
 
-from tollgate import mistakes, nix
+from tollgate import features, mistakes, nix, params
 from tollgate.definitions import Defence, Definitions, File, Param, Runnable, Workload
-from tollgate.errors import UsageError
+from tollgate.errors import UsageError, unknown
 
 Context = Mapping[str, object]
 MODELS: dict[str, type[Runnable]] = {"defences": Defence, "workloads": Workload}
+
+
+def _check(known: Definitions) -> None:
+    """What the shape of an entry alone does not show."""
+    groups: dict[str, Mapping[str, Runnable]] = {"defences": known.defences, "workloads": known.workloads}
+    for kind, group in groups.items():
+        for name, entry in group.items():
+            for need in set(entry.needs) - features.FEATURES.keys():
+                raise UsageError(
+                    f"{entry.origin}: {kind}.{name}.needs: {unknown('need', need, features.FEATURES)}"
+                )
+            for key, param in entry.params.items():
+                try:
+                    # A file may be absent until a run uses it.
+                    if params.kind(param) != "file":
+                        params.default(f"{name}.{key}", param, paper=False)
+                except UsageError as error:
+                    raise UsageError(f"{entry.origin}: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -32,11 +50,13 @@ class Catalogue:
         """Every entry, with its default parameters."""
         text = self._ask()
         try:
-            return Definitions.model_validate_json(text)
+            known = Definitions.model_validate_json(text)
         except ValidationError as error:
             kind, name, *_ = (*error.errors()[0]["loc"], "")
             origin = json.loads(text)[kind].get(name, {}).get("origin", "")
             raise mistakes.of_fields(error, Definitions, origin) from None
+        _check(known)
+        return known
 
     @cached_property
     def params(self) -> dict[str, dict[str, Param]]:

@@ -96,9 +96,13 @@ class Residue:
         self._brought = [name for name in self._brought if name not in stock]
         return [f"{name} is still there" for name in left if name not in stock]
 
+    def _changes(self, defences: Sequence[str]) -> list[str]:
+        strays = self._strays(defences)  # first, since it unloads modules
+        return self._snapshot().changes(self._clean[self._wiring]) + strays
+
     def left_by(self, defences: Sequence[str]) -> str | None:
         deadline = None
-        while changes := self._strays(defences) + self._snapshot().changes(self._clean[self._wiring]):
+        while changes := self._changes(defences):
             if time.monotonic() > (deadline := deadline or time.monotonic() + SETTLING):
                 return changes[0][:160]
             time.sleep(0.1)

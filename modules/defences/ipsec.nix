@@ -29,7 +29,9 @@ import ./tunnel/common.nix {
   bytes = {
     command = ''
       ip -statistics xfrm state | {
-        while IFS=' (' read -r count unit _; do [ "$unit" != 'bytes),' ] || sum=$((sum + count)); done
+        while read -r first _; do
+          case $first in *'(bytes),') sum=$((sum + ''${first%'(bytes),'})) ;; esac
+        done
         echo "$sum"
       }
     '';
