@@ -45,6 +45,8 @@ def check(plan: Plan) -> None:
     for cell in plan.cells:
         driver = plan.catalogue.all.platforms[cell.platform].driver
         for key, value in cell.owned_by(*ROLES):
+            if driver == "ssh" and (key, value) in cell.varied:
+                raise UsageError(f"{key} changes nothing on {cell.platform}, whose roles have whole hosts.")
             if key.endswith(".memory") and driver == "container" and (key, value) in cell.varied:
                 raise UsageError(
                     f"{key} changes nothing on {cell.platform}, whose roles share the host's memory."

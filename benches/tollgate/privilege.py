@@ -23,6 +23,7 @@ OF_ROOT = {"apparmor", "bpf-lsm", "dm-crypt", "ebpf", "root"}
 
 # What our NFQUEUE defences ask for. Only root may exceed net.core.rmem_max, and a full buffer drops packets.
 QUEUE_BUFFER = 64 << 20
+RMEM_MAX = Path("/proc/sys/net/core/rmem_max")
 
 
 @memoised
@@ -35,7 +36,7 @@ def reasons(plan: "Plan") -> list[str]:
     """Why a user namespace is not enough for this plan."""
     known = plan.catalogue.all
     found = ["--root asks for it"] * plan.request.root + [NO_NAMESPACES] * (not user_namespaces_work())
-    small = int(Path("/proc/sys/net/core/rmem_max").read_text()) < QUEUE_BUFFER
+    small = int(RMEM_MAX.read_text()) < QUEUE_BUFFER
     for cell in plan.share:
         platform = known.platforms[cell.platform]
         found += [f"{cell.platform} needs it"] * ("root" in platform.needs)

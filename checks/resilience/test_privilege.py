@@ -1,0 +1,32 @@
+"""Which runs of an ordinary user need sudo."""
+
+import pytest
+from tollgate import privilege
+from tollgate.catalogue import Catalogue
+from tollgate.plan import Plan
+from tollgate.request import Request
+
+STOCK, RAISED = 212992, 64 << 20
+
+
+@pytest.mark.parametrize(
+    ("config", "rmem_max", "namespaces", "reason"),
+    [
+        ("b1", STOCK, True, None),
+        ("b7", STOCK, True, None),
+        ("b3", RAISED, True, None),
+        ("b3", STOCK, True, "net.core.rmem_max is below 67108864"),
+        ("b2", STOCK, True, "net.core.rmem_max is below 67108864"),
+        ("b1", RAISED, False, "this host allows no user namespaces"),
+    ],
+)
+def test_sudo_is_used_only_for_a_reason(tmp_path, monkeypatch, config, rmem_max, namespaces, reason):
+    (setting := tmp_path / "rmem_max").write_text(f"{rmem_max}\n")
+    monkeypatch.setattr(privilege, "RMEM_MAX", setting)
+    monkeypatch.setattr(privilege, "user_namespaces_work", lambda: namespaces)
+    sizes = {"profile": "quick", "trials": 1, "duration": 1, "warmup": 1, "seed": 1}
+    request = Request(
+        configs=[config], workloads=["redis"], suite=None, settings={}, rules=None, extensions=[], **sizes
+    )
+    found = privilege.reasons(Plan(Catalogue(), request, {}))
+    assert [why.partition(",")[0] for why in found] == ([reason] if reason else [])
