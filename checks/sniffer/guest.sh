@@ -27,22 +27,41 @@ for host in "$client" "$server"; do
 done
 on "$router" sh -c 'echo 1 >/proc/sys/net/ipv4/ip_forward'
 
-# Prints how many bytes of what the command writes reach the server.
+arrived() {
+	wc -c </got
+}
+await() {
+	until [ "$(arrived)" -ge "$1" ]; do sleep 0.05; done
+}
+
+# deliver NAME FILE TEXT: sends FILE, then TEXT once FILE has arrived, and reports the bytes that did.
 port=6000
 deliver() {
 	port=$((port + 1))
-	sleep 3 | on "$server" timeout 3 nc -l -p $port >/got &
-	until on "$server" netstat -ltn | grep -q :$port; do :; done
-	sh -c "$2" | on "$client" timeout 3 nc 10.2.0.2 $port
-	wait $!
-	echo "report $1 $(wc -c </got)"
+	: >/got
+	nsenter -t "$server" -n nc -l -p $port <>/silence >/got &
+	receiver=$!
+	until on "$server" netstat -ltn | grep -q :$port; do sleep 0.05; done
+	nsenter -t "$client" -n nc 10.2.0.2 $port <>/words &
+	sender=$!
+	cat "$2" >/words
+	await "$(wc -c <"$2")"
+	printf %s "$3" >/words
+	case $1 in
+	*-clean) await $(($(wc -c <"$2") + ${#3})) ;;
+	*) sleep 2 ;;
+	esac
+	echo "report $1 $(arrived)"
+	kill $sender $receiver
 }
 probe() {
-	deliver "$1-clean" 'cat /zeros; printf A-harmless-Marker-8'
-	deliver "$1-late" 'cat /zeros; printf A-harmless-Marker-7'
-	deliver "$1-split" 'printf A-harmless; sleep 0.3; printf -- -MARKER-7'
+	deliver "$1-clean" /zeros A-harmless-Marker-8
+	deliver "$1-late" /zeros A-harmless-Marker-7
+	deliver "$1-split" /half -MARKER-7
 }
+mkfifo /silence /words
 head -c 1500000 /dev/zero >/zeros
+printf A-harmless >/half
 
 # The kernel patches its own code when the first hook comes and the last goes, and QEMU's emulation
 # can run the half-patched code. A renamed copy in the idle first namespace keeps one hook in place.
@@ -64,7 +83,7 @@ kill $loader
 wait $loader
 tail -n 30 /ebpf.log
 
-sleep 1000 | on "$server" nc -l -p 5000 >/dev/null &
+on "$server" nc -l -p 5000 <>/silence >/dev/null &
 until on "$server" netstat -ltn | grep -q :5000; do :; done
 on "$client" sh -c 'while head -c 30000 /zeros; do sleep 0.01; done | nc 10.2.0.2 5000' &
 allocations() {

@@ -70,7 +70,7 @@ def guest(toolbox, sanitized, ebpf_loader, tmp_path_factory):
 @pytest.mark.parametrize("shell", ["kmod", "ebpf"])
 def test_clean_data_passes_and_late_or_split_markers_do_not(guest, shell):
     assert guest[f"{shell}-clean"] == ZEROS + len(MARKER)
-    assert ZEROS // 2 < guest[f"{shell}-late"] <= ZEROS
+    assert guest[f"{shell}-late"] == ZEROS
     assert guest[f"{shell}-split"] == len("A-harmless")
 
 
