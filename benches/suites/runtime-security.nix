@@ -36,15 +36,22 @@ in
     }
     {
       configs = papers;
-      workloads = [ "zstd" ];
+      workloads = [
+        "zstd"
+        "unpack"
+      ];
+      # The paper unpacks a .tar.xz, and does not wait for the disk.
+      set = {
+        "unpack.xz" = [ true ];
+        "unpack.sync" = [ false ];
+      };
     }
     {
-      configs = papers ++ further;
+      configs = further;
       workloads = [
         "nginx"
         "unpack"
       ];
-      # The paper's test does not wait for the disk.
       set = {
         "nginx.connections" = [ 20 ];
         "unpack.sync" = [ false ];

@@ -28,6 +28,10 @@ import ./shared/repeated.nix {
       max = 500;
       description = "Copies of Python's standard library in the default archive.";
     };
+    xz = {
+      default = false;
+      description = "Compress the default archive with xz, so that the time includes decompressing it.";
+    };
     sync = {
       default = true;
       description = "Time the writing to disk too. Without it the files reach only the page cache.";
@@ -36,14 +40,13 @@ import ./shared/repeated.nix {
   files."sources.py" = ./shared/sources.py;
   prepare =
     { params, data, ... }:
+    let
+      make = "python3 sources.py ${toString params.copies} ${data}/sources.tar";
+      compress = if params.xz then "; xz -1 ${data}/sources.tar" else "";
+    in
     ''
       rm -rf ${data}; mkdir -p ${data}/tree
-      ${
-        if params.archive == null then
-          "python3 sources.py ${toString params.copies} ${data}/sources.tar"
-        else
-          ""
-      }
+      ${if params.archive == null then make + compress else ""}
       sync --file-system ${data}
     '';
   job =
@@ -51,7 +54,7 @@ import ./shared/repeated.nix {
     {
       command = ''
         tar --extract --no-same-owner --directory ${data}/tree --file ${
-          if params.archive == null then "${data}/sources.tar" else quoted params.archive
+          if params.archive == null then "${data}/sources.tar*" else quoted params.archive
         }
         ${if params.sync then "sync --file-system ${data}" else ""}
       '';
