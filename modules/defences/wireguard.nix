@@ -1,3 +1,7 @@
+let
+  # The driver turns this off when its device comes up, and leaves it so.
+  redirects = "/proc/sys/net/ipv4/conf/all/send_redirects";
+in
 import ./tunnel/common.nix {
   # The keys are the ends' names, padded. They guard test traffic, and this way no end has to tell the other.
   setup =
@@ -11,6 +15,7 @@ import ./tunnel/common.nix {
     ''
       key() { printf %-32s "tollgate-$1" | base64; }
       key ${here.name} > key
+      cat ${redirects} > redirects
       ip link add tollgate-wg mtu ${toString (mtu - 60)} type wireguard
       wg set tollgate-wg private-key key listen-port 51820 fwmark 51820 \
         peer "$(key ${there.name} | wg pubkey)" endpoint ${there.outer}:51820 allowed-ips ${there.inner}
@@ -23,6 +28,7 @@ import ./tunnel/common.nix {
   stop = _: ''
     ip rule delete table 51820
     ip link delete tollgate-wg
+    cat redirects > ${redirects}
   '';
   bytes = {
     command = [

@@ -1,0 +1,6 @@
+{
+  defences.own-yaml = {
+    variantOf = "suricata";
+    set.config = ./suricata.yaml;
+  };
+}
