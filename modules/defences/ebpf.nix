@@ -39,5 +39,6 @@ in
     ++ map (link: "--interface=${link.interface}") (builtins.attrValues context.links.security);
   ready.log = "ready";
   counters = common.socketCounters;
+  hook = "pass-tc";
   proof = "blocks-marker";
 }
