@@ -33,12 +33,19 @@ class Load:
 
     def warm_up(self, seconds: float) -> float:
         """The bytes that it moved."""
+        self._settle()
         moved, end = 0.0, time.monotonic() + seconds
         while True:
             metrics, _ = self._run(self._job.warmup, end - time.monotonic(), None)
             moved += sum(metric.value or 0 for metric in metrics if metric.metric == "bytes")
             if not self.counted or end - time.monotonic() < 0.2:
+                self._settle()
                 return moved
+
+    def _settle(self) -> None:
+        """iperf3 and nuttcp listen anew after each test, which resets a client that comes too soon."""
+        if port := self._job.timed.port:
+            self._testbed.nodes["server"].call("processes.await_idle", port=port, timeout=1)
 
     def timed(self, seconds: float, midway: Callable[[], None]) -> tuple[list[Metric], bool]:
         """The metrics, and whether `midway` was done while the client ran."""

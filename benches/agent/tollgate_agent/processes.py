@@ -12,6 +12,8 @@ from weakref import WeakKeyDictionary
 
 from tollgate_agent import channels
 
+ESTABLISHED, CLOSE_WAIT, LISTEN = "01", "08", "0A"
+
 _services: dict[str, subprocess.Popen[bytes]] = {}
 _running: set[subprocess.Popen[bytes]] = set()
 _folders: WeakKeyDictionary[subprocess.Popen[bytes], str] = WeakKeyDictionary()
@@ -91,10 +93,22 @@ def start(name: str, command: list[str], log: str, channel: str | None = None) -
     return _services[name].pid
 
 
-def _listens(port: int) -> bool:
+def _states(port: int) -> set[str]:
+    """Of the TCP sockets on a local port."""
     tables = (Path("/proc/net/tcp"), Path("/proc/net/tcp6"))
-    listening = re.compile(rf":{port:04X} 0+:0000 0A ")
-    return any(listening.search(table.read_text()) for table in tables if table.exists())
+    state = re.compile(rf":{port:04X} \w+:\w+ (\w\w) ")
+    return {found for table in tables if table.exists() for found in state.findall(table.read_text())}
+
+
+def await_idle(port: int, timeout: float) -> None:
+    """Until a server has closed its connections and listens, or the time is up."""
+    deadline = time.monotonic() + timeout
+    calm = 0
+    # Twice, since a server may close its listener just after its last connection.
+    while calm < 2 and time.monotonic() < deadline:
+        time.sleep(0.005)
+        states = _states(port)
+        calm = calm + 1 if LISTEN in states and not states & {ESTABLISHED, CLOSE_WAIT} else 0
 
 
 def await_ready(name: str, log: str, pattern: str | None, port: int | None, timeout: float) -> str | None:
@@ -103,7 +117,7 @@ def await_ready(name: str, log: str, pattern: str | None, port: int | None, time
     pause = 0.005
     while (ended := _services[name].poll()) is None:
         logged = pattern is None or re.search(pattern, Path(log).read_text(errors="replace"), re.MULTILINE)
-        if logged and (port is None or _listens(port)):
+        if logged and (port is None or LISTEN in _states(port)):
             return None
         if time.monotonic() > deadline:
             return f"was not ready after {timeout:g} s"
@@ -149,4 +163,4 @@ def stop_all() -> None:
         _signal(process, signal.SIGKILL)
 
 
-CALLS = (run, start, await_ready, wait, pause, stop, started_in, interrupt)
+CALLS = (run, start, await_ready, await_idle, wait, pause, stop, started_in, interrupt)
