@@ -1,6 +1,7 @@
 """Fixtures that every part's tests share."""
 
 import pytest
+
 from support.command import Tollgate
 from support.toolbox import Toolbox
 

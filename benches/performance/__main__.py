@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 import click
-from tollgate import options
-from tollgate_analysis import folder
 
 from performance import cases, goals
+from tollgate.interface import options
+from tollgate_analysis import folder
 
 WORKLOADS = Path(__file__).with_name("workloads.nix")
 

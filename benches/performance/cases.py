@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tollgate import rulegen
-from tollgate.definitions import Value
+from tollgate.entries.definitions import Value
+from tollgate.planning import rulegen
 
 TOLLGATE = [sys.executable, "-P", "-m", "tollgate"]
 TRANSPORT = ("tcp", "tcp-pkt", "udp", "ip", "icmp")

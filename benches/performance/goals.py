@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
+from performance.cases import OURS, SURICATA, Case
 from tollgate_analysis import intervals
 from tollgate_analysis.records import Trial, Value
-
-from performance.cases import OURS, SURICATA, Case
 
 Blocks = dict[int, float]
 SCALES = {"iperf3-tcp": 1e9, "payload": 1e9, "iperf3-udp": 1e6}

@@ -10,16 +10,18 @@ from contextlib import ExitStack
 from statistics import fmean, stdev
 
 from scipy.stats import t as student
-from tollgate import bench, privilege, session
-from tollgate.bench import Bench
-from tollgate.catalogue import Catalogue
-from tollgate.enclosure import Enclosure
-from tollgate.findings import Findings
-from tollgate.load import Load
-from tollgate.plan import Cell, Plan
-from tollgate.request import Request
-from tollgate.resolver import Resolver
-from tollgate.trial import TrialRun
+
+from tollgate import session
+from tollgate.entries.catalogue import Catalogue
+from tollgate.measuring.findings import Findings
+from tollgate.measuring.load import Load
+from tollgate.measuring.trial import TrialRun
+from tollgate.planning.plan import Cell, Plan
+from tollgate.planning.request import Request
+from tollgate.planning.resolver import Resolver
+from tollgate.rig import bench, privilege
+from tollgate.rig.bench import Bench
+from tollgate.rig.enclosure import Enclosure
 
 REQUEST = Request(
     configs=["b1"],

@@ -5,10 +5,11 @@ import pkgutil
 import sys
 
 import click
-from tollgate_analysis.errors import ResultsError
 
-from tollgate import commands, interrupts
+from tollgate import commands
 from tollgate.errors import FULL, TollgateError, UsageError, full_disk, unknown
+from tollgate.interface import interrupts
+from tollgate_analysis.errors import ResultsError
 
 
 class Commands(click.Group):

@@ -7,36 +7,25 @@ from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 
-from tollgate_analysis.records import FORMAT, KitInfo, Run
-
-from tollgate import (
-    accelerator,
-    cache,
-    cores,
-    flamegraph,
-    host,
-    inputs,
-    interrupts,
-    kit,
-    privilege,
-    proofs,
-    store,
-    tree,
-    tuning,
-    turns,
-)
-from tollgate.earlier import Earlier
-from tollgate.enclosure import Enclosure
+from tollgate import cache, proofs, tree
 from tollgate.errors import FULL, TollgateError, UsageError, full_disk
-from tollgate.estimate import Estimate
-from tollgate.inputs import Inputs
-from tollgate.kit import Kit
-from tollgate.plan import Plan
-from tollgate.progress import Progress
-from tollgate.resolver import Resolver
-from tollgate.runner import Runner
-from tollgate.store import Store
-from tollgate.testbed import DATA, Accelerator
+from tollgate.interface import interrupts
+from tollgate.interface.progress import Progress
+from tollgate.kits import kit
+from tollgate.kits.kit import Kit
+from tollgate.measuring import flamegraph
+from tollgate.measuring.runner import Runner
+from tollgate.planning.estimate import Estimate
+from tollgate.planning.plan import Plan
+from tollgate.planning.resolver import Resolver
+from tollgate.rig import accelerator, cores, privilege, tuning, turns
+from tollgate.rig.enclosure import Enclosure
+from tollgate.rig.testbed import DATA, Accelerator
+from tollgate.storage import host, inputs, store
+from tollgate.storage.earlier import Earlier
+from tollgate.storage.inputs import Inputs
+from tollgate.storage.store import Store
+from tollgate_analysis.records import FORMAT, KitInfo, Run
 
 
 def check(plan: Plan) -> None:

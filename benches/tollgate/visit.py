@@ -5,12 +5,14 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from tollgate import bench, defence, privilege, service, session, terminal, turns
-from tollgate.definitions import Role
-from tollgate.enclosure import Enclosure
+from tollgate import session
+from tollgate.entries.definitions import Role
 from tollgate.errors import NodeError, TrialError, UsageError
-from tollgate.load import COUNT
-from tollgate.plan import Cell, Plan
+from tollgate.interface import terminal
+from tollgate.measuring.load import COUNT
+from tollgate.planning.plan import Cell, Plan
+from tollgate.rig import bench, defence, privilege, service, turns
+from tollgate.rig.enclosure import Enclosure
 
 
 def only_cell(plan: Plan) -> Cell:

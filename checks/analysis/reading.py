@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
+from analysis import simulation
 from tollgate_analysis import study
 from tollgate_analysis.folder import Folder
 from tollgate_analysis.report import Report
-
-from analysis import simulation
 
 
 def folder(trials, **run):

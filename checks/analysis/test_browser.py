@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 from analysis.simulation import SIX_TOOLS, eight, trials, write
-from tollgate_analysis.finish import finish
 
 from analysis import reading
+from tollgate_analysis.finish import finish
 
 REASON = "rule <script>alert(1)</script> " + "x" * 300
 

@@ -3,6 +3,7 @@
 import pytest
 from analysis.reading import report, row
 from analysis.simulation import SIX_TOOLS, Setup, eight, trials
+
 from tollgate_analysis import claims
 from tollgate_analysis.quantities import QUANTITIES
 from tollgate_analysis.records import Skipped

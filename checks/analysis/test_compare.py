@@ -5,11 +5,11 @@ import json
 import pytest
 from analysis.simulation import SIX_TOOLS, Setup, host, trials, write
 from click.testing import CliRunner
+
+from analysis import reading
 from tollgate.commands.compare import command
 from tollgate_analysis import gate, study
 from tollgate_analysis.records import KitInfo, Link, Proof
-
-from analysis import reading
 
 
 def measured(level=0.5, machine=1, params=None, **options):

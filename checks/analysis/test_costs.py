@@ -3,6 +3,7 @@
 import pytest
 from analysis.reading import changed, report, row
 from analysis.simulation import RULES, Setup, cell, eight, trial, trials
+
 from tollgate_analysis.records import Link, Metric, Proof
 
 NONE, SNIFFER = Setup("container/none"), Setup("container/sniffer", 0.5)

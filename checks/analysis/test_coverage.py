@@ -6,6 +6,7 @@ import random
 import pytest
 from analysis.simulation import Setup, trial, trials
 from scipy import special, stats
+
 from tollgate_analysis import intervals, precision
 
 # Each with the geometric mean of its values.

@@ -5,11 +5,11 @@ import sys
 
 import pytest
 from analysis.simulation import RULES, Setup, host, trials, write
+
+from analysis import reading
 from tollgate_analysis import ResultsError, folder, study
 from tollgate_analysis.records import KitInfo
 from tollgate_analysis.report import Report
-
-from analysis import reading
 
 PAIR = [Setup("container/none"), Setup("container/sniffer", 0.5)]
 TRIALS = trials(PAIR, blocks=3)

@@ -10,16 +10,16 @@ import sys
 from pathlib import Path
 
 import pytest
-import tollgate_analysis
 from analysis.simulation import SIX_TOOLS, Setup, eight, trials, write
 from click.testing import CliRunner
+
+import tollgate_analysis
+from analysis import reading
 from tollgate.commands.report import command
 from tollgate_analysis import ResultsError, formats
 from tollgate_analysis.finish import finish
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.records import Proof
-
-from analysis import reading
 
 EXAMPLE = Path(__file__).parents[2] / "examples/analysis_frames.py"
 PAIR = [Setup("container/none"), Setup("container/sniffer", 0.5)]

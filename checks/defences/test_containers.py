@@ -3,8 +3,10 @@
 import struct
 
 import pytest
+
 from support.command import CHECKOUT, value
-from tollgate import capture, features
+from tollgate.measuring import capture
+from tollgate.planning import features
 
 pytestmark = pytest.mark.live
 

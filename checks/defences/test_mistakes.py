@@ -1,7 +1,8 @@
 """A mistake in a user's file gives a few lines that name the file and the field, before anything boots."""
 
 import pytest
-from tollgate import features
+
+from tollgate.planning import features
 
 NAME = "my 'own' \"file\".nix"
 

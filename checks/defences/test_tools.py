@@ -5,6 +5,7 @@ import pty
 import select
 
 import pytest
+
 from support.command import value
 
 pytestmark = pytest.mark.live

@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+
 from tollgate_analysis.records import Check, Proof, Trial
 
 SCRIPTS = Path(__file__).parents[1] / "nixos"

@@ -4,8 +4,8 @@ import json
 import subprocess
 from pathlib import Path
 
-from tollgate.catalogue import Catalogue
-from tollgate.kit import Kit
+from tollgate.entries.catalogue import Catalogue
+from tollgate.kits.kit import Kit
 
 ROOT = Path(__file__).parents[2]
 LOCK = json.loads((ROOT / "flake.lock").read_text())["nodes"]

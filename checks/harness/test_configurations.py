@@ -1,6 +1,7 @@
 """B1 to B8, for real."""
 
 import pytest
+
 from support.command import value
 
 pytestmark = pytest.mark.live

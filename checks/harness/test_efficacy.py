@@ -1,6 +1,7 @@
 """The efficacy workload tells a defence that follows streams from one that looks at single packets."""
 
 import pytest
+
 from support.command import value
 
 pytestmark = pytest.mark.live

@@ -6,7 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from tollgate import cache, images, kit, prerequisites
+
+from tollgate import cache
+from tollgate.kits import images, kit, prerequisites
 
 pytestmark = pytest.mark.live
 

@@ -1,9 +1,9 @@
 """Cells, baselines and the order of a block."""
 
-from tollgate import schedule
-from tollgate.catalogue import Catalogue
-from tollgate.plan import Plan
-from tollgate.request import Request
+from tollgate.entries.catalogue import Catalogue
+from tollgate.planning import schedule
+from tollgate.planning.plan import Plan
+from tollgate.planning.request import Request
 
 
 def plan(configs, workloads=("redis",), **settings):

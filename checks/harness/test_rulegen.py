@@ -1,7 +1,7 @@
 import re
 import statistics
 
-from tollgate import rulegen
+from tollgate.planning import rulegen
 
 
 def lengths(rules):

@@ -6,6 +6,7 @@ import sys
 import tomllib
 
 import pytest
+
 from support.command import CHECKOUT
 
 pytestmark = pytest.mark.live
@@ -39,7 +40,7 @@ def test_the_wheel_builds_the_kit_and_measures(tollgate, installed):
 def test_every_file_that_the_catalogue_names_travels_in_the_wheel(installed):
     script = """
 from tollgate import tree
-from tollgate.catalogue import Catalogue
+from tollgate.entries.catalogue import Catalogue
 catalogue = Catalogue()
 with catalogue.rehearsal():
     for name in catalogue.all.defences: catalogue.defence(name, {})

@@ -11,7 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from tollgate import rulegen, tree
+from tollgate import tree
+from tollgate.planning import rulegen
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "analysis"))
 import simulation

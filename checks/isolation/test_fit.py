@@ -1,7 +1,8 @@
 """What does not fit is refused before anything boots, and a suite lists it."""
 
 import pytest
-from tollgate.catalogue import Catalogue
+
+from tollgate.entries.catalogue import Catalogue
 from tollgate_analysis import claims
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 from isolation.extensions import WITH, passed
+
 from support.command import value
 
 pytestmark = pytest.mark.live

@@ -5,6 +5,7 @@ import re
 import tarfile
 
 import pytest
+
 from support.command import value
 
 pytestmark = pytest.mark.live

@@ -3,7 +3,9 @@
 import os
 import re
 
-from tollgate import diagnosis, host, prerequisites
+from tollgate.interface import diagnosis
+from tollgate.kits import prerequisites
+from tollgate.storage import host
 
 
 def test_it_reports_without_building(tollgate, tmp_path):

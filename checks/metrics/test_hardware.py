@@ -6,8 +6,10 @@ import sys
 import time
 
 import pytest
-from tollgate import cores, host, tuning
+
 from tollgate.errors import TollgateError, UsageError
+from tollgate.rig import cores, tuning
+from tollgate.storage import host
 from tollgate_agent import energy, perf
 
 RANGE = 262_143_328_850
@@ -95,7 +97,7 @@ def test_tune_holds_the_clock_and_restores_it(tmp_path):
 
 def test_tune_restores_after_the_harness_is_killed(tmp_path):
     write(tmp_path, SWITCHES)
-    script = "import os, pathlib, sys; from tollgate import tuning\n"
+    script = "import os, pathlib, sys; from tollgate.rig import tuning\n"
     script += "with tuning.steady(pathlib.Path(sys.argv[1])): os.kill(os.getpid(), 9)"
     assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == -9
     deadline = time.monotonic() + 10

@@ -1,8 +1,9 @@
 """The arithmetic, on samples whose answers are known."""
 
 import pytest
-from tollgate.metrics import Window
-from tollgate.tally import Recording, Tally
+
+from tollgate.measuring.metrics import Window
+from tollgate.measuring.tally import Recording, Tally
 from tollgate_analysis.records import Metric
 
 IDLE = dict.fromkeys(("cpu_user", "cpu_system", "cpu_softirq", "cpu_steal", "cpu_iowait"), 0)

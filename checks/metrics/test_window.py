@@ -5,6 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+
 from support.command import value
 
 pytestmark = pytest.mark.live

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+
 from support import processes
 from support.processes import eventually
 from tollgate_analysis import folder

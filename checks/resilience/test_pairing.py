@@ -5,11 +5,12 @@ from collections import Counter
 from types import SimpleNamespace
 
 import pytest
-from tollgate import schedule
-from tollgate.catalogue import Catalogue
+
+from tollgate.entries.catalogue import Catalogue
 from tollgate.errors import UsageError
-from tollgate.plan import Plan
-from tollgate.request import Request
+from tollgate.planning import schedule
+from tollgate.planning.plan import Plan
+from tollgate.planning.request import Request
 
 CATALOGUE = Catalogue()
 

@@ -1,10 +1,11 @@
 """Which runs of an ordinary user need sudo."""
 
 import pytest
-from tollgate import privilege
-from tollgate.catalogue import Catalogue
-from tollgate.plan import Plan
-from tollgate.request import Request
+
+from tollgate.entries.catalogue import Catalogue
+from tollgate.planning.plan import Plan
+from tollgate.planning.request import Request
+from tollgate.rig import privilege
 
 STOCK, RAISED = 212992, 64 << 20
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support.processes import eventually
 from tollgate_analysis import folder
 

@@ -9,11 +9,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+
 from support import processes
 from support.command import CHECKOUT, Tollgate, value
 from support.processes import eventually
-from tollgate import cache, images, inventory, kit
+from tollgate import cache
 from tollgate.errors import UsageError
+from tollgate.kits import images, kit
+from tollgate.planning import inventory
 
 ROLES = ("client", "security", "server")
 EXAMPLE = CHECKOUT / "examples/inventory.toml"

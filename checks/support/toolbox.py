@@ -7,11 +7,10 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from tollgate import prerequisites
-from tollgate.catalogue import Catalogue
-from tollgate_debian import builds, kernels, layers, sandbox
-
 from support.command import CHECKOUT
+from tollgate.entries.catalogue import Catalogue
+from tollgate.kits import prerequisites
+from tollgate_debian import builds, kernels, layers, sandbox
 
 PACKAGES = ["clang", "libclang-rt-dev", "libbpf-dev", "iperf3", "suricata/trixie-backports", "tcpdump"]
 

@@ -1,9 +1,10 @@
 """The manual's tables say what the catalogue holds."""
 
 import pytest
+
 from support.manual import table
-from tollgate import tally
-from tollgate.catalogue import Catalogue
+from tollgate.entries.catalogue import Catalogue
+from tollgate.measuring import tally
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import pytest
-from tollgate import outcome
-from tollgate.catalogue import Catalogue
+
+from tollgate.entries.catalogue import Catalogue
 from tollgate.errors import TrialError
-from tollgate.node import Output
+from tollgate.measuring import outcome
+from tollgate.rig.node import Output
 
 COUNT = 30_000
 EXPECTED = {

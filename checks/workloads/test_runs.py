@@ -1,6 +1,7 @@
 """The real tools, through a real defence."""
 
 import pytest
+
 from support.command import value
 
 pytestmark = pytest.mark.live

@@ -22,7 +22,7 @@ let
       name ? "kit",
       modules ? [ ],
       pkgs ? inputs.nixpkgs.legacyPackages.${system},
-      # What such runs have asked for: KitRequest in benches/tollgate/kit.py.
+      # What such runs have asked for: KitRequest in benches/tollgate/kits/kit.py.
       requests ? [ ],
       revision ? self.rev or self.dirtyRev or null,
     }@arguments:

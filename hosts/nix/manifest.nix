@@ -1,4 +1,4 @@
-# The kit's manifest as data. Its schema is in benches/tollgate/kit.py.
+# The kit's manifest as data. Its schema is in benches/tollgate/kits/kit.py.
 {
   lib,
   images,

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from tollgate import cache
+from tollgate.entries.nix import without_trace
 from tollgate.errors import TollgateError, UsageError
-from tollgate.nix import without_trace
 
 
 def main(programs: Path, expression: str, recipe: str) -> int:

@@ -6,7 +6,8 @@ import click
 @click.command("clean")
 def command() -> None:
     """Free the cache. Results are not touched."""
-    from tollgate import cache, turns
+    from tollgate import cache
+    from tollgate.rig import turns
 
     with turns.turn():
         freed = cache.clear()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from tollgate import options
+from tollgate.interface import options
 
 COLOURS = {"ok": "green", "note": "yellow", "no": "red"}
 
@@ -21,7 +21,8 @@ def command(extensions: tuple[Path, ...]) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from tollgate import diagnosis, prerequisites
+    from tollgate.interface import diagnosis
+    from tollgate.kits import prerequisites
 
     if prerequisites.missing(["nix-instantiate"]):
         platforms = [

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from tollgate import options
+from tollgate.interface import options
 
 
 @click.command("kit")
@@ -15,8 +15,8 @@ def command(names: tuple[str, ...], extensions: tuple[Path, ...]) -> None:
 
     A NAME is a defence, workload or platform that enters the kit only when it is asked for.
     """
-    from tollgate import kit, prerequisites
     from tollgate.errors import unknown
+    from tollgate.kits import kit, prerequisites
 
     known = options.catalogue(extensions).all
     entries = {*known.defences, *known.workloads, *known.platforms}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from tollgate import completion, options
 from tollgate.errors import unknown
+from tollgate.interface import completion, options
 
 
 def _section(title: str, rows: Mapping[str, str]) -> str:
@@ -21,7 +21,8 @@ def _section(title: str, rows: Mapping[str, str]) -> str:
 @options.extensions
 def command(name: str | None, extensions: tuple[Path, ...]) -> None:
     """Show what exists, or the parameters of NAME."""
-    from tollgate import nix, prerequisites
+    from tollgate.entries import nix
+    from tollgate.kits import prerequisites
 
     if name is not None:
         catalogue = options.catalogue(extensions)

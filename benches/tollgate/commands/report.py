@@ -21,6 +21,7 @@ MOST_WORKERS = 8  # each holds its own copy of matplotlib's caches
 def command(folders: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
     """Write report.html, figures and tables from stored results."""
     from rich.console import Console
+
     from tollgate_analysis import export, study, terminal
     from tollgate_analysis.report import Report
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 import click
 
-from tollgate import completion, options
 from tollgate.errors import UsageError
+from tollgate.interface import completion, options
 
 
 def _share(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
@@ -125,10 +125,14 @@ def command(
 
     A CONFIG is b1 to b8, all, or PLATFORM/DEFENCE. The exit status is 1 if a trial was invalid.
     """
-    from tollgate import kit, params, prerequisites, preview, session, store
-    from tollgate.earlier import Earlier
-    from tollgate.plan import Plan
-    from tollgate.request import PROFILES, Request
+    from tollgate import session
+    from tollgate.entries import params
+    from tollgate.interface import preview
+    from tollgate.kits import kit, prerequisites
+    from tollgate.planning.plan import Plan
+    from tollgate.planning.request import PROFILES, Request
+    from tollgate.storage import store
+    from tollgate.storage.earlier import Earlier
 
     if resume and not out and len(configs) == 1 and Path(configs[0]).is_dir():
         out, configs = Path(configs[0]), ()

@@ -6,7 +6,7 @@ from typing import Literal
 
 import click
 
-from tollgate import options
+from tollgate.interface import options
 
 
 @click.command("shell")
@@ -31,9 +31,11 @@ def command(
     inventory: Path | None,
 ) -> None:
     """Boot CONFIG with its defence running, and open a shell in ROLE, or run COMMAND there."""
-    from tollgate import kit, params, prerequisites, visit
-    from tollgate.plan import Plan
-    from tollgate.request import PROFILES, Request
+    from tollgate import visit
+    from tollgate.entries import params
+    from tollgate.kits import kit, prerequisites
+    from tollgate.planning.plan import Plan
+    from tollgate.planning.request import PROFILES, Request
 
     catalogue, profile = options.catalogue(extensions), PROFILES["standard"]
     request = Request(

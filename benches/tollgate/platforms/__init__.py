@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tollgate.platforms import container, nested, ssh, vm
-from tollgate.testbed import Order, Testbed
+from tollgate.rig.testbed import Order, Testbed
 
 DRIVERS: dict[str, Callable[[Order], Testbed]] = {
     "container": container.boot,

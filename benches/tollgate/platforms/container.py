@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tollgate import images
-from tollgate.definitions import ROLES, Evidence, Role
+from tollgate.entries.definitions import ROLES, Evidence, Role
+from tollgate.kits import images
 from tollgate.platforms import oci, runtimes, signs
-from tollgate.testbed import Order, Spare, Testbed, log_reader
+from tollgate.rig.testbed import Order, Spare, Testbed, log_reader
 
 # In the room's own mount namespace, so that the runtime can make no cgroup on the host.
 FREEZE_CGROUPS = (

@@ -2,10 +2,10 @@
 
 import os
 
-from tollgate import images
-from tollgate.definitions import ROLES
+from tollgate.entries.definitions import ROLES
+from tollgate.kits import images
 from tollgate.platforms import oci, qemu, runtimes, signs
-from tollgate.testbed import DATA, Allotment, Order, Testbed
+from tollgate.rig.testbed import DATA, Allotment, Order, Testbed
 
 BUNDLES = "/run/tollgate/containers"
 MOUNT = 'while [ $# -gt 0 ]; do mkdir -p "$2"; mount -t erofs -o ro "$1" "$2"; shift 2; done'

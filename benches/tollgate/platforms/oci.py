@@ -6,12 +6,12 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from tollgate.definitions import Links, Role, Topology
-from tollgate.enclosure import launch
-from tollgate.images import Image
-from tollgate.node import Node
+from tollgate.entries.definitions import Links, Role, Topology
+from tollgate.kits.images import Image
 from tollgate.platforms.runtimes import Runtime
-from tollgate.testbed import DATA
+from tollgate.rig.enclosure import launch
+from tollgate.rig.node import Node
+from tollgate.rig.testbed import DATA
 
 CAPABILITIES = (
     *(

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from tollgate import programs
-from tollgate.definitions import Role
-from tollgate.enclosure import Line, launch
-from tollgate.node import Node
-from tollgate.testbed import DATA, Allotment, Order, log_reader
+from tollgate.entries.definitions import Role
+from tollgate.rig.enclosure import Line, launch
+from tollgate.rig.node import Node
+from tollgate.rig.testbed import DATA, Allotment, Order, log_reader
 
 BOOT_LIMIT = 240
 DATA_DISK = 32 << 30  # sparse

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tollgate.definitions import Platform, Ready
-from tollgate.node import Node
-from tollgate.service import Service
+from tollgate.entries.definitions import Platform, Ready
+from tollgate.rig.node import Node
+from tollgate.rig.service import Service
 
 # Rootless mode lets runc go without a cgroup, which would outlive a killed run.
 RUNC = ("runc", "--rootless=true")

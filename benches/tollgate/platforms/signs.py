@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tollgate.definitions import Evidence
+from tollgate.entries.definitions import Evidence
 from tollgate.errors import NodeError, TrialError
-from tollgate.node import Node
-from tollgate.testbed import Order, Sign
+from tollgate.rig.node import Node
+from tollgate.rig.testbed import Order, Sign
 
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 

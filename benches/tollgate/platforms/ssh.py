@@ -13,15 +13,16 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from tollgate_analysis.records import Host
-
-from tollgate import cache, images, links, turns
-from tollgate.definitions import ROLES, Links, Role
+from tollgate import cache
+from tollgate.entries.definitions import ROLES, Links, Role
 from tollgate.errors import TollgateError, UsageError, tail
-from tollgate.inventory import Inventory
-from tollgate.node import PATIENCE, Node
+from tollgate.kits import images
+from tollgate.planning.inventory import Inventory
 from tollgate.platforms import signs
-from tollgate.testbed import Order, RealHost, Testbed
+from tollgate.rig import links, turns
+from tollgate.rig.node import PATIENCE, Node
+from tollgate.rig.testbed import Order, RealHost, Testbed
+from tollgate_analysis.records import Host
 
 SCRIPT = Path(__file__).with_name("ssh-host.sh")
 # One line without a backslash or a single quote, so that any login shell passes it on unchanged.

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tollgate.definitions import ROLES
-from tollgate.node import Node
+from tollgate.entries.definitions import ROLES
 from tollgate.platforms import qemu, signs
-from tollgate.testbed import Order, Spare, Testbed
+from tollgate.rig.node import Node
+from tollgate.rig.testbed import Order, Spare, Testbed
 
 
 def boot(order: Order) -> Testbed:

@@ -1,9 +1,6 @@
 """The kinds of proof that a defence can declare."""
 
-from tollgate_analysis.records import Check
-
-from tollgate.defence import Running
-from tollgate.definitions import Defence
+from tollgate.entries.definitions import Defence
 from tollgate.errors import UsageError, unknown
 from tollgate.proofs.base import Proof, Unproven
 from tollgate.proofs.commands import Commands
@@ -13,6 +10,8 @@ from tollgate.proofs.passive import AlertsMarker
 from tollgate.proofs.port import BlocksPort
 from tollgate.proofs.rate import LimitsRate
 from tollgate.proofs.tunnel import NoClearText
+from tollgate.rig.defence import Running
+from tollgate_analysis.records import Check
 
 __all__ = ["KINDS", "SENDERS", "check", "of"]
 

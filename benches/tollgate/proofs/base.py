@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 
-from tollgate_analysis.records import Check
-
-from tollgate.defence import Running
-from tollgate.definitions import Role
+from tollgate.entries.definitions import Role
 from tollgate.errors import TrialError
+from tollgate.rig.defence import Running
+from tollgate_analysis.records import Check
 
 
 class Proof:

@@ -4,10 +4,10 @@ import re
 from concurrent.futures import Future
 from typing import Any
 
-from tollgate import service
 from tollgate.errors import tail
-from tollgate.node import Output
 from tollgate.proofs.base import Proof
+from tollgate.rig import service
+from tollgate.rig.node import Output
 
 # What a shell or a wrapper answers for a program that it cannot find.
 NOT_FOUND = 127

@@ -2,9 +2,9 @@
 
 import re
 
-from tollgate import service
 from tollgate.errors import NodeError, TrialError
 from tollgate.proofs.commands import Commands
+from tollgate.rig import service
 
 PID = "@pid@"
 

@@ -2,14 +2,13 @@
 
 import time
 
-from tollgate_analysis.records import Check
-
-from tollgate import defence
-from tollgate.defence import Running
-from tollgate.definitions import Role
+from tollgate.entries.definitions import Role
 from tollgate.errors import NodeError, TrialError
 from tollgate.proofs.base import Proof
 from tollgate.proofs.probes import FIRST_PORT, Probe, Probes
+from tollgate.rig import defence
+from tollgate.rig.defence import Running
+from tollgate_analysis.records import Check
 
 SENDERS: tuple[Role, ...] = ("client", "server")
 DURING = "during the load"

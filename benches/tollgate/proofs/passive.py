@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tollgate.definitions import Role
+from tollgate.entries.definitions import Role
 from tollgate.proofs.marker import DURING, Passes
 from tollgate.proofs.probes import Probe
 

@@ -1,6 +1,6 @@
 """A firewall's proof: the marked probe is a UDP datagram to a port that has to be blocked."""
 
-from tollgate.definitions import Role
+from tollgate.entries.definitions import Role
 from tollgate.proofs.marker import BlocksMarker
 from tollgate.proofs.probes import Probe
 

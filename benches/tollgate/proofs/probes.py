@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tollgate.definitions import Role
-from tollgate.testbed import Testbed
+from tollgate.entries.definitions import Role
+from tollgate.rig.testbed import Testbed
 
 FIRST_PORT = 4240
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from tollgate.definitions import Role
+from tollgate.entries.definitions import Role
 from tollgate.proofs.marker import SENDERS, Passes
 from tollgate.proofs.probes import Probe
 

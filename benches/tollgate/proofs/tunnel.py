@@ -2,12 +2,11 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from tollgate_analysis.records import Check
-
-from tollgate.defence import Running
-from tollgate.definitions import Role
+from tollgate.entries.definitions import Role
 from tollgate.proofs.marker import Passes
 from tollgate.proofs.probes import Probe
+from tollgate.rig.defence import Running
+from tollgate_analysis.records import Check
 
 REPEATS = 100  # enough to cover the taps' offset, and few enough for one segment
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from tollgate import cache
 from tollgate.errors import UsageError
-from tollgate.images import Layer
-
+from tollgate.kits.images import Layer
 from tollgate_debian import layers, sandbox
 from tollgate_debian.layers import Stack
 

@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tollgate import cache, privilege, programs
+from tollgate import cache, programs
 from tollgate.errors import TollgateError, UsageError
-from tollgate.images import Layer
-
+from tollgate.kits.images import Layer
+from tollgate.rig import privilege
 from tollgate_debian import sandbox
 
 SUITE = "trixie"

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tollgate import cache
-from tollgate.images import Layer
-
+from tollgate.kits.images import Layer
 from tollgate_debian import sandbox
 
 MEDIA = "application/vnd.oci.image."

@@ -5,7 +5,6 @@ import subprocess
 from pathlib import Path
 
 from tollgate import cache
-
 from tollgate_debian.layers import Stack
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tollgate import cache, privilege, programs
-from tollgate.images import Layer
+from tollgate import cache, programs
+from tollgate.kits.images import Layer
+from tollgate.rig import privilege
 
 PATH = "/usr/sbin:/usr/bin"
 

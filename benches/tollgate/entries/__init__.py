@@ -1,0 +1,1 @@
+"""The catalogue's entries: their schema, and how they are read from Nix."""

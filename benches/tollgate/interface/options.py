@@ -1,0 +1,42 @@
+"""Options that several commands take."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tollgate.interface import completion
+
+if TYPE_CHECKING:
+    from tollgate.entries.catalogue import Catalogue
+
+FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
+
+extensions = click.option(
+    "--with",
+    "extensions",
+    multiple=True,
+    type=FILE,
+    metavar="FILE.nix",
+    help="Your own defences, workloads and suites.",
+)
+rules = click.option("--rules", type=FILE, help="Rules in Suricata's syntax, in place of the generated ones.")
+settings = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME.PARAM=VALUE[,VALUE...]",
+    shell_complete=completion.settings,
+    help="Set a parameter; several values make a sweep.",
+)
+
+
+def catalogue(files: Sequence[Path]) -> "Catalogue":
+    """The built-in definitions, the kit's and the user's."""
+    from tollgate.entries.catalogue import Catalogue
+    from tollgate.kits import kit, prerequisites
+
+    prerequisites.install(["nix-instantiate"])
+    given = kit.given()
+    return Catalogue((*(given.extensions if given else ()), *dict.fromkeys(files)))

@@ -1,0 +1,80 @@
+"""Tells the user how far a run is, and how long it still takes."""
+
+import shlex
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from tollgate.planning.estimate import Estimate, clock
+from tollgate.planning.plan import Cell, Plan
+from tollgate_analysis.records import Trial
+
+
+class Progress:
+    """Draws only between steps, never inside a timed window."""
+
+    def __init__(self, plan: Plan, estimate: Estimate, folder: Path, stored: Sequence[Trial]) -> None:
+        self._estimate = estimate
+        self._folder = folder
+        self._extensions = [word for file in plan.request.extensions for word in ("--with", str(file))]
+        self._total = len(plan.share) * plan.request.trials
+        self._done = 0
+        self._expected = estimate.total()
+        # Boots and starts are spread over the trials.
+        self._markup = self._expected / (plan.request.trials * sum(map(estimate.trial, plan.share)))
+        cells = {cell.key: cell for cell in plan.share}
+        for key, block in {(trial.cell, trial.trial) for trial in stored}:
+            if key in cells and block <= plan.request.trials:
+                self._done += 1
+                self._expected -= self._markup * estimate.trial(cells[key])
+        self._earned = 0.0
+        self._began = time.monotonic()
+        self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        self._live = Live(console=self._console, auto_refresh=False, transient=True)
+
+    def __enter__(self) -> "Progress":
+        if self._console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def add(self, cells: Sequence[Cell]) -> None:
+        self._total += len(cells)
+        self._expected += self._markup * sum(map(self._estimate.trial, cells))
+
+    def _status(self) -> str:
+        # The estimate counts for a minute's evidence, and then gives way to the pace so far.
+        pace = (time.monotonic() - self._began + 60) / (self._earned + 60)
+        left = clock(max(0, self._expected - self._earned) * pace)
+        return f"[{self._done}/{max(self._total, self._done)}, {left} left]"
+
+    def show(self, step: str) -> None:
+        self._live.update(Text(f"{self._status()} {step}"), refresh=self._console.is_terminal)
+
+    def say(self, message: str) -> None:
+        self._console.print(message)
+
+    def warn(self, message: str) -> None:
+        self._console.print(f"warning: {message}", style="yellow")
+
+    def finished(self, cell: Cell, trial: Trial) -> None:
+        self._done += 1
+        self._earned += self._markup * self._estimate.trial(cell)
+        if not trial.valid:
+            shell = shlex.join(["tollgate", "shell", cell.config, "security", *self._extensions])
+            self._console.print(
+                f"error: {cell.config}, {cell.workload}: this trial measures nothing: {trial.reason}\n"
+                f"  Its logs: {self._folder / trial.raw}\n  Look around with: {shell}",
+                style="red",
+            )
+        elif not self._console.is_terminal:
+            self._console.print(
+                f"{self._status()} {cell.config} {cell.workload} {cell.point}".strip()
+                + f": {trial.proof.status}"
+            )

@@ -1,0 +1,1 @@
+"""Getting a kit from a package source, and reading its images."""

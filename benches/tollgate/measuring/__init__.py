@@ -1,0 +1,1 @@
+"""Trials: the load, the counters and the accounts."""

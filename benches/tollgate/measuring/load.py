@@ -1,0 +1,78 @@
+"""Runs a workload's client: the warm-up, and the timed window."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from concurrent import futures
+
+from tollgate.entries.definitions import Workload
+from tollgate.measuring import outcome
+from tollgate.planning.resolver import Job
+from tollgate.rig import service
+from tollgate.rig.node import PATIENCE, Output
+from tollgate.rig.service import Service
+from tollgate.rig.testbed import Testbed
+from tollgate_analysis.records import Metric
+
+COUNT = "@count@"
+FIRST_COUNT = 200
+
+
+class Load:
+    """A tool that takes a count and no duration gets the count that the warm-up's pace suggests."""
+
+    def __init__(self, testbed: Testbed, job: Job, wrap: Sequence[str], watched: Sequence[Service]) -> None:
+        self._testbed = testbed
+        self._job = job
+        self._node = testbed.nodes["server" if job.timed.local else "client"]
+        self._wrap = wrap if job.timed.local else ()
+        self._watched = watched
+        self._pace = 0.0
+        self.counted = any(COUNT in word for word in job.timed.client)
+        self.output: Output | None = None  # of the latest run
+
+    def warm_up(self, seconds: float) -> float:
+        """The bytes that it moved."""
+        self._settle()
+        moved, end = 0.0, time.monotonic() + seconds
+        while True:
+            metrics, _ = self._run(self._job.warmup, end - time.monotonic(), None)
+            moved += sum(metric.value or 0 for metric in metrics if metric.metric == "bytes")
+            if not self.counted or end - time.monotonic() < 0.2:
+                self._settle()
+                return moved
+
+    def _settle(self) -> None:
+        """iperf3 and nuttcp listen anew after each test, which resets a client that comes too soon."""
+        if port := self._job.timed.port:
+            self._testbed.nodes["server"].call("processes.await_idle", port=port, timeout=1)
+
+    def timed(self, seconds: float, midway: Callable[[], None]) -> tuple[list[Metric], bool]:
+        """The metrics, and whether `midway` was done while the client ran."""
+        return self._run(self._job.timed, seconds, midway)
+
+    def _run(
+        self, workload: Workload, seconds: float, midway: Callable[[], None] | None
+    ) -> tuple[list[Metric], bool]:
+        count = math.ceil(self._pace * seconds) or FIRST_COUNT
+        command = [*self._wrap, *(word.replace(COUNT, str(count)) for word in workload.client)]
+        limit = workload.timeout or 3 * seconds + 2 * self._testbed.patience
+        client = self._node.submit(
+            "processes.run", command=command, timeout=limit, cwd=service.folder(self._job.name)
+        )
+        # With its defence or its server gone, the client would only hang.
+        ends = [client, *(watched.ended for watched in self._watched)]
+        in_time = False
+        try:
+            if midway and not futures.wait(ends, 0.4 * seconds, futures.FIRST_COMPLETED).done:
+                midway()
+                in_time = not client.done()
+            futures.wait(ends, limit + PATIENCE, futures.FIRST_COMPLETED)
+        finally:
+            if not client.done():
+                self._node.submit("processes.interrupt")
+        self.output = Output(**self._node.result(client))
+        metrics = outcome.read(workload, self.output, count)
+        values = {metric.metric: metric.value for metric in metrics}
+        self._pace = values.get("rate") or count / self.output.seconds
+        return metrics, in_time

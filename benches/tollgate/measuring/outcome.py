@@ -1,0 +1,56 @@
+"""Turns what a workload's client printed into metrics, or says why it cannot."""
+
+from tollgate.entries.definitions import Workload
+from tollgate.errors import TrialError, tail
+from tollgate.measuring import readers
+from tollgate.rig.node import Output
+from tollgate_analysis.records import Metric
+
+
+def read(workload: Workload, output: Output, count: int) -> list[Metric]:
+    tool = next((word for word in workload.client if word != "env" and "=" not in word), "env").rpartition(
+        "/"
+    )[2]
+    # Apart, so that a warning in the middle of a document does not break it.
+    text = f"{output.stderr}\n{output.stdout}"
+    if workload.failure and (failure := readers.find(workload.failure, text)):
+        raise TrialError(f"{tool} reported: {failure}.")
+    if output.fault:
+        raise TrialError(f"{tool} {output.fault}.{tail(output.stderr or output.stdout, 5)}")
+
+    metrics = []
+    for name, reader in workload.metrics.items():
+        try:
+            value = readers.number(reader, text, {"count": count, "seconds": output.seconds})
+        except readers.Unreadable as error:
+            if not reader.optional:
+                raise TrialError(f"{tool}'s {name} cannot be read: {error}.") from None
+            metrics.append(
+                Metric(role="client", metric=name, value=None, unit=reader.unit, missing_reason=str(error))
+            )
+            continue
+        # Nothing is done in no time: such a zero is a tool's way to say that it does not know.
+        # A share, whose unit is 1, may well be zero.
+        if value <= 0 and (
+            name in ("bytes", "requests") or (name == workload.headline and reader.unit != "1")
+        ):
+            raise TrialError(f"{tool} reported {value:g} for {name}.")
+        if value <= 0 and name.startswith("latency"):
+            reason = f"{tool} printed {value:g}"
+            metrics.append(
+                Metric(role="client", metric=name, value=None, unit=reader.unit, missing_reason=reason)
+            )
+        else:
+            metrics.append(Metric(role="client", metric=name, value=value, unit=reader.unit))
+    return metrics
+
+
+def notes(workload: Workload, output: Output) -> list[str]:
+    return [str(found) for reader in workload.notes if (found := readers.find(reader, output.text))]
+
+
+def unknown(workload: Workload, reason: str) -> list[Metric]:
+    return [
+        Metric(role="client", metric=name, value=None, unit=reader.unit, missing_reason=reason)
+        for name, reader in workload.metrics.items()
+    ]

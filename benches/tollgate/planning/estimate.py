@@ -1,0 +1,57 @@
+"""How long a plan takes: its timed windows, and allowances for what surrounds them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tollgate.planning import schedule
+from tollgate.planning.plan import Cell, Plan
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """Seconds, as seen on two cores."""
+
+    boot: float
+    stint: float
+    trial: float
+    prepare: float
+
+
+NATIVE = Allowance(boot=1.5, stint=0.5, trial=0.35, prepare=0.5)
+EMULATED = Allowance(boot=14, stint=3, trial=2.5, prepare=5)
+LAG = 2.5  # the wait for counters that are published late
+
+
+class Estimate:
+    def __init__(self, plan: Plan, emulated: bool) -> None:
+        self._plan = plan
+        self._emulated = emulated
+
+    def _allowance(self, cell: Cell) -> Allowance:
+        in_vm = self._plan.catalogue.all.platforms[cell.platform].machine is not None
+        return EMULATED if in_vm and self._emulated else NATIVE
+
+    def trial(self, cell: Cell) -> float:
+        request, defences = self._plan.request, self._plan.catalogue.all.defences
+        lag = LAG * any(defences[name].lag for name in cell.defences)
+        return request.warmup + request.duration + self._allowance(cell).trial + lag
+
+    def boot(self, cells: Sequence[Cell]) -> float:
+        """One testbed with all its blocks."""
+        allowance, workloads = self._allowance(cells[0]), self._plan.catalogue.all.workloads
+        prepared = sum(
+            bool(workloads[name].prepare or workloads[name].load)
+            for name in {cell.workload for cell in cells}
+        )
+        starts = sum(len(stint.cells[0].defences) for stint in schedule.block(cells, 1, 0))
+        block = starts * allowance.stint + sum(self.trial(cell) for cell in cells)
+        return allowance.boot + prepared * allowance.prepare + self._plan.request.trials * block
+
+    def total(self) -> float:
+        return sum(self.boot(cells) for cells in schedule.boots(self._plan))
+
+
+def clock(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,77 @@
+"""Which defences and workloads a platform can run on this host."""
+
+from collections.abc import Sequence
+
+from tollgate.entries.definitions import Definitions
+from tollgate.errors import UsageError, unknown
+from tollgate.planning import features
+from tollgate.platforms import DRIVERS
+from tollgate.rig import accelerator
+
+SPARES = ("container", "vm")  # the drivers that can start one more server role
+
+
+def check(known: Definitions, platform: str) -> None:
+    """Refuses a platform that names a driver or a baseline that cannot be."""
+    passed: list[str] = []
+    name: str | None = platform
+    while name is not None:
+        passed.append(name)
+        entry = known.platforms[name]
+        where = f"{entry.origin}: platforms.{name}"
+        if entry.driver not in DRIVERS:
+            raise UsageError(f"{where}.driver: {unknown('driver', entry.driver, DRIVERS)}")
+        if (name := entry.baseline) in passed:
+            raise UsageError(f"{where}.baseline: the baselines refer to each other in a circle.")
+        if name is not None and name not in known.platforms:
+            raise UsageError(f"{where}.baseline: {unknown('platform', name, known.platforms)}")
+
+
+def _lack(known: Definitions, platform: str, name: str, needs: Sequence[str]) -> str | None:
+    lacks = [lack for need in needs if (lack := features.lack(need, known.platforms[platform]))]
+    if lacks and "kvm" in needs and accelerator.known() is None:
+        lacks.insert(0, "needs KVM, which has not been tried here")
+    return f"{name} {', and '.join(lacks)}" if lacks else None
+
+
+def _defence(known: Definitions, platform: str, name: str) -> str | None:
+    defence = known.defences[name]
+    if known.platforms[platform].own_kernel:
+        if "server" in defence.roles:
+            return f"{name} changes the server's kernel, which on {platform} is the sandbox's own"
+        if defence.link.model_dump(exclude_none=True):
+            return f"{name} changes the links, which {platform} sets once, as it starts"
+    return _lack(known, platform, name, defence.needs)
+
+
+def _workload(known: Definitions, platform: str, defences: Sequence[str], name: str) -> str | None:
+    workload = known.workloads[name]
+    if workload.fresh and defences:
+        return f"{name} starts a server role without any defence, so it cannot measure {defences[0]}"
+    if workload.fresh and known.platforms[platform].driver not in SPARES:
+        return f"{name} starts one more server role, which {platform} cannot do"
+    return _lack(known, platform, name, workload.needs)
+
+
+def obstacle(known: Definitions, platform: str, defences: Sequence[str], workload: str | None) -> str | None:
+    obstacles = [
+        _lack(known, platform, platform, known.platforms[platform].needs),
+        *(_defence(known, platform, name) for name in defences),
+        _workload(known, platform, defences, workload) if workload else None,
+    ]
+    return next(filter(None, obstacles), None)
+
+
+def platforms_for(known: Definitions, defences: Sequence[str], workload: str | None = None) -> list[str]:
+    return [platform for platform in known.platforms if not obstacle(known, platform, defences, workload)]
+
+
+def misfit(known: Definitions, platform: str, defences: Sequence[str], workload: str) -> str | None:
+    """Why this combination cannot run, and where it can."""
+    if not (cause := obstacle(known, platform, defences, workload)):
+        return None
+    chain = () if known.workloads[workload].fresh else defences
+    working = [f"{other}/{'+'.join(chain) or 'none'}" for other in platforms_for(known, chain, workload)]
+    return f"{cause}. " + (
+        f"These work: {', '.join(working)}." if working else "No platform on this host has that."
+    )

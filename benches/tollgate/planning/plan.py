@@ -1,0 +1,291 @@
+"""Turns a request into cells: each configuration, workload and choice of parameters to measure."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from tollgate.entries import params
+from tollgate.entries.catalogue import Catalogue
+from tollgate.entries.definitions import ROLES, Experiment, Value
+from tollgate.errors import UsageError, unknown
+from tollgate.planning import chains, features, fit, inventory, shards
+from tollgate.planning.request import PROFILES, Request
+from tollgate_analysis.records import Link, Skipped
+
+MAX_CELLS = 10_000
+MAX_CHAIN = 3  # each queue of a chain needs an iptables table of its own
+
+Choices = tuple[tuple[str, Value], ...]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Its trials are repeats of each other."""
+
+    config: str
+    platform: str
+    defences: tuple[str, ...]  # in the order of the chain; empty for a baseline and a control
+    workload: str
+    kind: Literal["baseline", "control", "defence"]
+    link: Link
+    chosen: Choices  # the parameters that the user or the suite set, where they bear on this cell
+    shown: Choices  # the same as the results give them: a file by its name, which holds wherever it is
+    varied: Choices  # those of them that tell cells apart
+    baseline: "Cell | None" = None
+    control: "Cell | None" = None
+
+    @property
+    def defence(self) -> str:
+        return "+".join(self.defences) or ("control" if self.kind == "control" else "none")
+
+    @cached_property
+    def point(self) -> str:
+        return ",".join(
+            f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in self.varied
+        )
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.platform}/{self.defence} {self.workload} {self.point}".strip()
+
+    def with_references(self) -> list["Cell"]:
+        """All that its ratios need, and then itself."""
+        direct = (reference for reference in (self.baseline, self.control) if reference)
+        return [*(cell for reference in direct for cell in reference.with_references()), self]
+
+    def owned_by(self, *owners: str) -> Choices:
+        return tuple((key, value) for key, value in self.chosen if key.partition(".")[0] in owners)
+
+
+class Plan:
+    def __init__(self, catalogue: Catalogue, request: Request, defaults: Mapping[str, Value]) -> None:
+        """`defaults` are the kit's, which go before the catalogue's."""
+        self.catalogue = catalogue
+        self.request = request
+        self.skipped: list[Skipped] = []
+        declared = self._declared = catalogue.params
+        self._defaults = {
+            key: params.check(key, params.lookup(declared, key), value) for key, value in defaults.items()
+        }
+        self._names = {config: name for name, config in catalogue.all.configurations.items()}
+        experiments = self._experiments()
+        self._file_names = params.short_names(
+            str(value)
+            for experiment in experiments
+            for key, values in self._settings(experiment).items()
+            if self._is_file(key)
+            for value in values
+        )
+        with catalogue.rehearsal():
+            self._cells(experiments)
+        self.cells = self._cells(experiments)
+        used = {key for cell in self.cells for key, _ in cell.chosen}
+        if idle := sorted(request.settings.keys() - used):
+            raise UsageError(
+                f"--set {idle[0]} changes nothing: this run does not use {idle[0].partition('.')[0]}."
+            )
+        remote = any(catalogue.all.platforms[cell.platform].driver == "ssh" for cell in self.cells)
+        if remote and not request.inventory:
+            raise UsageError("the platform ssh needs --inventory FILE, which names its hosts and interfaces.")
+        if request.inventory and not remote:
+            raise UsageError("--inventory changes nothing: name a configuration such as ssh/suricata.")
+        self.inventory = inventory.read(request.inventory) if request.inventory else None
+        # All else stays that of the whole plan, so that the shards' folders can be merged.
+        self.share = self.cells
+        if request.shard:
+            keys = shards.keys([*self.cells, *self._unfit], *request.shard)
+            self.share = [cell for cell in self.cells if cell.key in keys]
+
+    def _cells(self, experiments: Sequence[Experiment]) -> list[Cell]:
+        self.skipped.clear()
+        # They count when the plan is split, or hosts that skip different cells would split it differently.
+        self._unfit: list[Cell] = []
+        cells: dict[str, Cell] = {}
+        for experiment in experiments:
+            for cell in self._expand(experiment):
+                cells.setdefault(cell.key, cell)
+                if len(cells) > MAX_CELLS:
+                    raise UsageError(
+                        f"the plan has over {MAX_CELLS:,} cells. Sweep fewer values, or split the run."
+                    )
+        return list(cells.values())
+
+    def _is_file(self, key: str) -> bool:
+        return params.kind(params.lookup(self._declared, key)) == "file"
+
+    def _show(self, key: str, value: Value) -> Value:
+        return self._file_names.get(str(value), Path(str(value)).name) if self._is_file(key) else value
+
+    def values(self, cell: Cell, owner: str) -> dict[str, Value | None]:
+        """Every parameter of a defence, a workload or a group of settings, in this cell."""
+        return self._values(cell.chosen, owner)
+
+    def _values(self, chosen: Choices, owner: str) -> dict[str, Value | None]:
+        given = self._defaults | dict(chosen)
+        paper = self.request.profile == "paper"
+        return {
+            name: given[key] if (key := f"{owner}.{name}") in given else params.default(key, param, paper)
+            for name, param in self.catalogue.params[owner].items()
+        }
+
+    def owners(self, defences: Sequence[str], workload: str) -> list[str]:
+        """Whose parameters bear on a cell."""
+        generated = self.request.rules is None and any(
+            self.catalogue.all.defences[name].enforces for name in defences
+        )
+        return [*ROLES, "link", *(["rules"] if generated else []), *defences, workload]
+
+    @cached_property
+    def parameters(self) -> dict[str, list[Value]]:
+        found: dict[str, dict[Value, None]] = {}
+        for cell in self.cells:
+            for owner in self.owners(cell.defences, cell.workload):
+                for name, value in self.values(cell, owner).items():
+                    if value is not None:
+                        key = f"{owner}.{name}"
+                        found.setdefault(key, {})[self._show(key, value)] = None
+        return {key: list(found[key]) for key in sorted(found)}
+
+    @property
+    def contents(self) -> set[str]:
+        """What the kit has to hold."""
+        return {name for cell in self.cells for name in (cell.platform, *cell.defences, cell.workload)}
+
+    def _experiments(self) -> list[Experiment]:
+        request, known = self.request, self.catalogue.all
+        for workload in request.workloads:
+            if workload not in known.workloads:
+                raise unknown("workload", workload, known.workloads)
+        if request.suite is None:
+            return [
+                Experiment(
+                    configs=request.configs,
+                    workloads=request.workloads or list(PROFILES[request.profile].workloads),
+                )
+            ]
+        if request.suite not in known.suites:
+            raise unknown("suite", request.suite, known.suites)
+        # Configurations and workloads that are named beside a suite narrow it.
+        wanted = list(self._configs(request.configs))
+        narrowed = [
+            Experiment(
+                configs=[
+                    config for config in self._configs(experiment.configs) if not wanted or config in wanted
+                ],
+                workloads=[
+                    name
+                    for name in experiment.workloads
+                    if not request.workloads or name in request.workloads
+                ],
+                set=experiment.set,
+            )
+            for experiment in known.suites[request.suite].experiments
+        ]
+        if not any(experiment.configs and experiment.workloads for experiment in narrowed):
+            raise UsageError(
+                f"the suite {request.suite} has no experiment with those configurations and workloads."
+            )
+        return narrowed
+
+    def _configs(self, names: Sequence[str]) -> Iterator[str]:
+        named = self.catalogue.all.configurations
+        for name in names:
+            if name == "all":
+                yield from named.values()
+            elif name.lower() in named:
+                yield named[name.lower()]
+            elif "/" in name:
+                yield name
+            else:
+                raise unknown("configuration", name, ["all", *named, *named.values()])
+
+    def _parse(self, config: str) -> tuple[str, tuple[str, ...]]:
+        known = self.catalogue.all
+        platform, _, chain = config.partition("/")
+        if platform not in known.platforms:
+            raise unknown("platform", platform, known.platforms)
+        fit.check(known, platform)
+        defences = tuple(name for name in chain.split("+") if name != "none")
+        for name in defences:
+            if name not in known.defences:
+                raise unknown("defence", name, known.defences)
+        if len(set(defences)) < len(defences) or len(defences) > MAX_CHAIN:
+            raise UsageError(f"{config}: a chain holds at most {MAX_CHAIN} defences, each once.")
+        return platform, defences
+
+    def _settings(self, experiment: Experiment) -> dict[str, list[Value]]:
+        return {
+            key: [params.check(key, params.lookup(self._declared, key), value) for value in values]
+            for key, values in experiment.set.items()
+        } | self.request.settings
+
+    def _expand(self, experiment: Experiment) -> Iterator[Cell]:
+        settings = self._settings(experiment)
+        varying = {key for key, values in settings.items() if len(values) > 1 or key in experiment.set}
+        for config, workload in itertools.product(self._configs(experiment.configs), experiment.workloads):
+            platform, defences = self._parse(config)
+            if workload not in self.catalogue.all.workloads:
+                raise unknown("workload", workload, self.catalogue.all.workloads)
+            keys = sorted(key for key in settings if key.partition(".")[0] in self.owners(defences, workload))
+            if math.prod(len(settings[key]) for key in keys) > MAX_CELLS:
+                raise UsageError(
+                    f"the sweep has over {MAX_CELLS:,} points. Sweep fewer values, or split the run."
+                )
+            if reason := fit.misfit(features.after(self.catalogue.all, keys), platform, defences, workload):
+                if self.request.suite is None:
+                    raise UsageError(f"{config}: {reason}")
+                self.skipped.append(
+                    Skipped(config=self._names.get(config, config), workload=workload, reason=reason)
+                )
+            for point in itertools.product(*(settings[key] for key in keys)):
+                cell = self._cell(platform, defences, workload, tuple(zip(keys, point, strict=True)), varying)
+                if self.catalogue.all.platforms[platform].own_kernel and cell.link != Link():
+                    raise UsageError(f"{config}: {platform} runs with the default link settings alone.")
+                if reason:
+                    self._unfit += cell.with_references()
+                else:
+                    yield from cell.with_references()
+
+    def _cell(
+        self, platform: str, defences: tuple[str, ...], workload: str, point: Choices, varying: set[str]
+    ) -> Cell:
+        owners = self.owners(defences, workload)
+        chosen = tuple((key, value) for key, value in point if key.partition(".")[0] in owners)
+        shown = tuple((key, self._show(key, value)) for key, value in chosen)
+        config = f"{platform}/{'+'.join(defences) or 'none'}"
+        cell = Cell(
+            config=self._names.get(config, config),
+            platform=platform,
+            defences=defences,
+            workload=workload,
+            kind="defence" if defences else "baseline",
+            link=Link.model_validate(self._values(chosen, "link")),
+            chosen=chosen,
+            shown=shown,
+            varied=tuple((key, value) for key, value in shown if key in varying),
+        )
+        if not defences:
+            other = self.catalogue.all.platforms[platform].baseline
+            return replace(cell, baseline=self._cell(other, (), workload, point, varying)) if other else cell
+
+        baseline = self._cell(platform, (), workload, point, varying)
+        chain = {
+            name: self.catalogue.defence(name, {"params": self._values(chosen, name)}) for name in defences
+        }
+        link = cell.link.model_copy(update=chains.link_needs(config, chain))
+        if link == cell.link:
+            return replace(cell, baseline=baseline)
+        changes = tuple((f"link.{name}", value) for name, value in link if value != getattr(cell.link, name))
+        control = replace(
+            baseline,
+            config=f"{platform}/control",
+            kind="control",
+            link=link,
+            varied=baseline.varied + tuple((f"control.{key[5:]}", value) for key, value in changes),
+            baseline=baseline,
+        )
+        return replace(cell, link=link, baseline=baseline, control=control)

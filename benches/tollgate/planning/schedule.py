@@ -1,0 +1,97 @@
+"""Orders a plan's cells into boots and shuffled blocks."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from tollgate.entries.definitions import ROLES
+from tollgate.planning.plan import Cell, Plan
+from tollgate_analysis.records import Trial
+
+
+@dataclass(frozen=True)
+class Stint:
+    """The trials between one start and stop of a defence."""
+
+    block: int
+    cells: list[Cell]
+
+
+def _group(cells: Iterable[Cell], key: Callable[[Cell], Hashable]) -> list[list[Cell]]:
+    groups: dict[Hashable, list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault(key(cell), []).append(cell)
+    return list(groups.values())
+
+
+def boots(plan: Plan) -> list[list[Cell]]:
+    """The cells that share a testbed: a platform with one allotment of CPUs and memory."""
+    return _group(plan.share, lambda cell: (cell.platform, cell.owned_by(*ROLES)))
+
+
+def side_by_side(plan: Plan) -> list[list[list[Cell]]]:
+    """The boots that stay up together and take turns block by block, so that drift falls on all alike.
+
+    They are a platform and its baselines, or every platform of a suite that compares them.
+    """
+    known, suite = plan.catalogue.all, plan.request.suite
+    together: dict[Hashable, list[list[Cell]]] = {}
+    for cells in boots(plan):
+        plainest = cells[0].platform
+        while baseline := known.platforms[plainest].baseline:
+            plainest = baseline
+        family = None if suite and known.suites[suite].side_by_side else plainest
+        together.setdefault((family, cells[0].owned_by(*ROLES)), []).append(cells)
+    return list(together.values())
+
+
+def block(cells: Sequence[Cell], number: int, seed: int) -> list[Stint]:
+    """Starts each defence once, in an order that depends on the seed and the block alone."""
+    chance = random.Random(f"{seed}/{cells[0].platform}/{number}")
+    groups = _group(
+        cells, lambda cell: (cell.kind, cell.defences, cell.link, cell.owned_by("rules", *cell.defences))
+    )
+    chance.shuffle(groups)
+    for group in groups:
+        chance.shuffle(group)
+    return [Stint(number, group) for group in groups]
+
+
+def _lacking(cell: Cell, boot: str | None, trials: Mapping[str, list[Trial]]) -> set[str]:
+    """The baseline and the control that a trial of `cell` on this boot has yet to get."""
+    return {
+        reference.key
+        for reference in (cell.baseline, cell.control)
+        if reference and reference.platform == cell.platform
+        # One that failed is not tried again: it may be what ended the boot.
+        if not any(trial.boot == boot or not trial.valid for trial in trials[reference.key])
+    }
+
+
+def next_stint(stints: Sequence[Stint], stored: Sequence[Trial], boot: str | None) -> Stint | None:
+    """What is left of the first unfinished stint of a block.
+
+    Every ratio has both its sides from one boot. So a new boot in the middle of a block starts with the
+    baselines and controls, and repeats a trial whose own boot ended before they had run.
+    """
+    trials: dict[str, list[Trial]] = defaultdict(list)
+    for trial in stored:
+        if trial.trial == stints[0].block:
+            trials[trial.cell].append(trial)
+    broken = any(
+        trial.boot != boot and trial.platform == stints[0].cells[0].platform
+        for repeats in trials.values()
+        for trial in repeats
+    )
+    wanted: set[str] = set()
+    for cell in (cell for stint in stints for cell in stint.cells):
+        own = trials[cell.key]
+        if not any(not trial.valid or not _lacking(cell, trial.boot, trials) for trial in own):
+            wanted |= _lacking(cell, boot, trials)
+            if not any(trial.boot == boot for trial in own):
+                wanted.add(cell.key)
+    for stint in sorted(stints, key=lambda stint: broken and stint.cells[0].kind == "defence"):
+        if cells := [cell for cell in stint.cells if cell.key in wanted]:
+            return Stint(stint.block, cells)
+    return None

@@ -1,0 +1,1 @@
+"""A live testbed: its namespaces, agents, links, defences and servers."""

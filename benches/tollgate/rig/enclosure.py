@@ -1,0 +1,133 @@
+"""The namespaces that hold a run.
+
+The harness itself stays an ordinary process of the user. Whatever needs privilege is done by an agent that is
+the first process of a PID namespace and exits when its line to the harness closes. The kernel then ends every
+process, link and mount inside, however the harness ended.
+"""
+
+import errno
+import itertools
+import os
+import select
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from tollgate import cache, tree
+from tollgate.errors import TollgateError
+from tollgate.rig import privilege
+from tollgate.rig.node import PATIENCE, Node
+from tollgate.rig.privilege import NAMESPACES
+
+LEAST_SPACE = 16 << 20
+AGENT = ("env", f"PYTHONPATH={tree.AGENT}", sys.executable, "-BsS", "-m", "tollgate_agent")
+
+# The shell outlives the harness for a moment, and has the agent's right to delete what the agent made.
+SWEEP = 'scratch=$1 sockets=$2; shift 2; "$@"; rm -rf "$scratch" "$sockets"'
+
+
+class Line:
+    """A unix socket that one agent connects to, once."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = str(path)
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(self.path)
+        self._listener.listen(1)
+
+    def answer(self, name: str, log: Callable[[], str], ended: Callable[[], bool]) -> Node:
+        with self._listener:
+            for _ in range(int(PATIENCE * 10)):
+                if select.select([self._listener], [], [], 0.1)[0]:
+                    return Node(name, self._listener.accept()[0], log)
+                if ended():
+                    break
+        # A line that is closed from the start gives the same message as an agent that dies early.
+        ours, theirs = socket.socketpair()
+        theirs.close()
+        return Node(name, ours, log)
+
+
+class Enclosure:
+    """`host` is the agent that sees the host's counters."""
+
+    def __init__(self, stack: ExitStack, why_root: Sequence[str] = ()) -> None:
+        why_root = why_root or [privilege.NO_NAMESPACES] * (not privilege.user_namespaces_work())
+        self.root = privilege.needed(why_root) == "root"
+        self.scratch = stack.enter_context(cache.scratch())
+        # Not in the cache, since a socket's path has to be short and fit on QEMU's command line.
+        self._sockets = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tollgate-", dir="/tmp")))
+        self._numbers = itertools.count()
+        line, log = self.line(), self.scratch / "host.log"
+        command = [
+            *privilege.prefix(why_root),
+            "sh",
+            "-c",
+            SWEEP,
+            "sh",
+            str(self.scratch),
+            str(self._sockets),
+        ]
+        command += ["unshare", *NAMESPACES, *AGENT, "--port", line.path]
+        with log.open("wb") as output:
+            # In a process group of its own, Ctrl-C reaches the harness alone.
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, process_group=0
+            )
+        stack.callback(process.wait)
+        self.host = line.answer("host", _reader(log), lambda: process.poll() is not None)
+        stack.callback(self.host.close)
+        self.host.hello()
+
+    def require_space(self) -> None:
+        """The roles keep their data and logs on the cache's disk."""
+        if shutil.disk_usage(self.scratch).free < LEAST_SPACE:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(cache.root()))
+
+    def line(self) -> Line:
+        return Line(self._sockets / str(next(self._numbers)))
+
+    @contextmanager
+    def room(self) -> Iterator["Room"]:
+        """Fresh namespaces for one boot."""
+        name = f"boot{next(self._numbers)}"
+        (folder := self.scratch / name).mkdir()
+        line, log = self.line(), folder / "room.log"
+        ended = launch(self.host, name, ["unshare", *NAMESPACES, *AGENT], str(log), line.path)
+        node = line.answer("host", _reader(log), ended.done)
+        try:
+            node.hello()
+            with ExitStack() as outside:
+                yield Room(node, folder, self.line, outside)
+        finally:
+            node.close()
+            with suppress(TollgateError):
+                self.host.call("processes.stop", name=name, grace=2)
+                self.host.run("rm", "-rf", str(folder))
+
+
+class Room:
+    def __init__(self, node: Node, folder: Path, line: Callable[[], Line], outside: ExitStack) -> None:
+        self.node = node
+        self.folder = folder
+        self.line = line
+        self.outside = outside  # for what cannot run inside it, and ends with it all the same
+
+
+def launch(
+    node: Node, name: str, command: Sequence[str], log: str, channel: str | None = None
+) -> Future[Any]:
+    """Starts a process. The result is its exit status."""
+    node.call("processes.start", name=name, command=command, log=log, channel=channel)
+    return node.submit("processes.wait", name=name)
+
+
+def _reader(log: Path) -> Callable[[], str]:
+    return lambda: log.read_text(errors="replace") if log.exists() else ""

@@ -1,0 +1,1 @@
+"""Writing a results folder, and picking one up again."""
