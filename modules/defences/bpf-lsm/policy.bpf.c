@@ -26,8 +26,8 @@ struct task_struct {
 } RELOCATED;
 
 /*
- * The proof looks for the workload's process here. That process leads a session, and leaving out the
- * others keeps a workload that forks from filling the map.
+ * The proof looks for the workload's process here. That process leads a session, and leaving out
+ * the others keeps a workload that forks from filling the map.
  */
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
