@@ -60,17 +60,17 @@ def _lines(path: str) -> list[str]:
 
 
 def _processes() -> Iterator[tuple[str, str]]:
-    """Each process and its folder. Those in other cgroups are systemd's."""
+    """Each process, with its name and folder. Those in other cgroups are systemd's."""
     ours = _lines("/proc/self/cgroup")
     for pid in filter(str.isdecimal, os.listdir("/proc")):  # noqa: PTH208 (pathlib is slow under emulation)
         with suppress(OSError, IndexError):
             name, _, rest = _lines(f"/proc/{pid}/stat")[0].partition("(")[2].rpartition(")")
             if not int(rest.split()[6]) & KERNEL_THREAD and _lines(f"/proc/{pid}/cgroup") == ours:
-                yield f"the process {name} ({pid})", str(Path(f"/proc/{pid}/cwd").readlink())
+                yield f"the process {pid}", f"{name} in {Path(f'/proc/{pid}/cwd').readlink()}"
 
 
 def things(own_kernel: bool) -> dict[str, str]:
-    """What comes and goes: a description of each, and a process's folder or a module's line."""
+    """What comes and goes: a description of each, and a process's name and folder or a module's line."""
     found = dict(_processes())
     found |= {f"the module {line.split()[0]}": line for line in _lines("/proc/modules")}
     found |= {

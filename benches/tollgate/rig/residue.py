@@ -14,8 +14,8 @@ from tollgate.rig.testbed import Testbed
 
 LOOK = """
 nft --stateless list ruleset
-printf '%s\\n' link address 'route show table all' rule 'xfrm state' 'xfrm policy' |
-  ip -force -oneline -batch - 2>/dev/null || true
+printf '%s\\n' link address 'route show table all' rule | ip -oneline -batch -
+ip -oneline xfrm state 2>/dev/null && ip -oneline xfrm policy || true
 tc qdisc
 for interface; do ethtool --show-features "$interface"; done
 cat /proc/net/netfilter/nfnetlink_queue /proc/net/ip_tables_names 2>/dev/null || true
@@ -33,7 +33,7 @@ class Snapshot:
     def changes(self, clean: "Snapshot") -> list[str]:
         # A setting that one of them lacks belongs to a module that came or went.
         return [
-            *sorted(self.lines - clean.lines, key=len, reverse=True),
+            *sorted(self.lines - clean.lines, key=lambda line: ("policy accept" in line, -len(line))),
             *(f"it has lost {line}" for line in sorted(clean.lines - self.lines)),
             *(
                 f"{name} is {value}, and was {clean.settings[name]}"
@@ -50,6 +50,7 @@ class Residue:
         self._node = testbed.nodes[role]
         self._interfaces = testbed.interfaces(role)
         self._own_kernel = testbed.accelerator is not None and not testbed.opaque
+        self._alone = role == "security"
         self._clean: dict[object, Snapshot] = {}
         self._brought: list[str] = []
 
@@ -81,20 +82,26 @@ class Residue:
         self._brought = [name for name in self._things() if name not in self._before]
 
     def _strays(self, defences: Sequence[str]) -> list[str]:
-        folders = [service.folder(name) for name in defences]
+        # No workload runs in the security role, so there every new process is the defence's.
+        folders = ("",) if self._alone else tuple(f" in {service.folder(name)}" for name in defences)
         left = {
             name: detail
             for name, detail in self._things().items()
-            if name in self._brought or (detail in folders and name not in self._before)
+            if name in self._brought
+            or (name.startswith("the process") and detail.endswith(folders) and name not in self._before)
         }
         # The kernel loads its own modules on demand, and never unloads them. Some of those hook in at once.
         stock = [
-            name for name, line in left.items() if " Live " in line and not re.search(r"\(\w*O\w*\)$", line)
+            name
+            for name, line in left.items()
+            if name.startswith("the module") and not re.search(r"\(\w*O\w*\)$", line)
         ]
         if stock and self._own_kernel:
             self._node.attempt(["rmmod", *(name.split()[-1] for name in stock)])
         self._brought = [name for name in self._brought if name not in stock]
-        return [f"{name} is still there" for name in left if name not in stock]
+        return [
+            f"{name} is still there: {left[name]}".removesuffix(": ") for name in left if name not in stock
+        ]
 
     def _changes(self, defences: Sequence[str]) -> list[str]:
         strays = self._strays(defences)  # first, since it unloads modules
