@@ -10,7 +10,7 @@ import pytest
 from tollgate.errors import TollgateError, UsageError
 from tollgate.rig import cores, tuning
 from tollgate.storage import host
-from tollgate_agent import energy, perf
+from tollgate_agent import counters, energy, perf
 
 RANGE = 262_143_328_850
 SWITCHES = {
@@ -47,15 +47,14 @@ def test_a_host_without_rapl_says_so(tmp_path):
 @pytest.mark.parametrize(
     ("after", "count"),
     [
-        ([(600, 110, 110)], 500),
-        ([(600, 110, 35)], 2000),  # it had a counter for a quarter of the time
-        ([(400, 110, 70), (300, 110, 50)], 500),  # a process on two kinds of core
-        ([(100, 110, 10)], None),  # it never had one
-        ([(100, 10, 10)], 0),  # nothing ran
+        ((600, 110, 110), 500),
+        ((600, 110, 35), 2000),  # it had a counter for a quarter of the time
+        ((100, 110, 10), None),  # it never had one
+        ((100, 10, 10), 0),  # nothing ran
     ],
 )
 def test_a_perf_reading_is_scaled_by_its_times(after, count):
-    assert perf.scaled([(100, 10, 10)] * len(after), after) == count
+    assert perf.scaled((100, 10, 10), after) == count
 
 
 def test_a_hybrid_processor_has_a_pmu_for_each_kind_of_core(tmp_path):
@@ -65,13 +64,16 @@ def test_a_hybrid_processor_has_a_pmu_for_each_kind_of_core(tmp_path):
     assert perf.kinds_of_core(tmp_path) == [10, 4]
 
 
-def test_perf_events_count_a_child_that_has_ended():
-    events = perf.Events(["context_switches"])
+def test_perf_events_count_what_the_kernel_counts():
+    cpus = range(os.cpu_count())
+    events = perf.Events(["context_switches"], cpus)
     if events.missing:
         pytest.skip(events.missing["context_switches"])
-    events.begin([])
+    before = counters.machine(cpus)["context_switches"]
+    events.begin(cpus)
     subprocess.run([sys.executable, "-c", "import time\nfor _ in range(300): time.sleep(0.001)"], check=True)
-    assert 300 <= events.sample([])["context_switches"] < 600
+    counted = events.sample(cpus)["context_switches"]
+    assert 300 <= counted <= counters.machine(cpus)["context_switches"] - before
 
 
 def test_roles_get_whole_cores_and_the_fast_ones_first(tmp_path):

@@ -27,10 +27,11 @@ def test_cpu_time_is_the_role_s_and_leaves_out_the_warm_up(result):
 
 def test_context_switches_are_the_role_s(result):
     trial = result.trial(workload="naps", trial=2)
-    if value(trial, "context_switches", "server") is None:
-        pytest.skip("this user may not count perf events")
-    assert 1000 <= value(trial, "context_switches", "server") < 1500
-    assert value(trial, "context_switches", "security") < 100
+    if not Path("/proc/self/sched").exists():
+        pytest.skip("the kernel has no /proc/PID/sched")
+    # On cores of its own, the switch back from idle counts too.
+    assert 1000 <= value(trial, "context_switches", "server") < 3000
+    assert value(trial, "context_switches", "security") < 1000
 
 
 def test_a_paused_server_s_memory_is_left_out(result):

@@ -75,6 +75,14 @@ class Processes:
                 found[pid] = fields
         return found, whole
 
+    def sessions(self) -> dict[str, str]:
+        """Of the processes that were running at the latest sample."""
+        return {
+            pid: fields[3]
+            for pid, fields in self._latest.items()
+            if pid not in self._instruments and fields[0] != "T"
+        }
+
     def sample(self) -> Sample:
         # A child that is reaped during a scan is missing both from the scan and from its parent's sums.
         for _ in range(5):

@@ -9,7 +9,8 @@ import errno
 import os
 import resource
 import struct
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from tollgate_agent.counters import Sample
@@ -31,7 +32,7 @@ EVENTS = {
 }
 ATTRIBUTES = struct.Struct("=IIQ16xQQ16x")  # type, size, config, read_format, flags
 READING = struct.Struct("=QQQ")  # the count, and the nanoseconds enabled and running
-WITH_TIMES, INHERIT, CLOEXEC = 3, 2, 8
+WITH_TIMES, CLOEXEC = 3, 8
 
 Reading = tuple[int, ...]
 
@@ -42,18 +43,17 @@ def kinds_of_core(devices: Path = DEVICES) -> list[int]:
     return found if len(found) > 1 else [0]
 
 
-def scaled(before: Sequence[Reading], after: Sequence[Reading]) -> float | None:
-    """One event's rise on all kinds of core, scaled up for the time that it had no hardware counter."""
-    rises = [[b - a for a, b in zip(*pair, strict=True)] for pair in zip(before, after, strict=True)]
-    counts, enabled, running = zip(*rises, strict=True)
-    if not sum(running):
-        return None if max(enabled) else 0
-    return float(sum(counts) * max(enabled) / sum(running))
+def scaled(before: Reading, after: Reading) -> float | None:
+    """An event's rise, scaled up for the time that it had no hardware counter."""
+    count, enabled, running = (b - a for a, b in zip(before, after, strict=True))
+    if not running:
+        return None if enabled else 0
+    return count * enabled / running
 
 
-def _open(kind: int, config: int, pid: int, cpu: int) -> int:
-    attributes = ATTRIBUTES.pack(kind, ATTRIBUTES.size, config, WITH_TIMES, INHERIT if cpu < 0 else 0)
-    numbers = map(ctypes.c_long, (pid, cpu, -1, CLOEXEC))
+def _open(kind: int, config: int, cpu: int) -> int:
+    attributes = ATTRIBUTES.pack(kind, ATTRIBUTES.size, config, WITH_TIMES, 0)
+    numbers = map(ctypes.c_long, (-1, cpu, -1, CLOEXEC))
     syscall = ctypes.CDLL(None, use_errno=True).syscall
     if (descriptor := int(syscall(ctypes.c_long(SYSCALL[os.uname().machine]), attributes, *numbers))) < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
@@ -69,42 +69,41 @@ def _reason(error: OSError) -> str:
 
 
 class Events:
-    """Counts on each of `cpus`, or with none given, in whatever this process starts from now on."""
+    """Counts on each of `cpus`."""
 
-    def __init__(self, names: Collection[str], cpus: Collection[int] = ()) -> None:
+    def __init__(self, names: Collection[str], cpus: Collection[int]) -> None:
         self.missing: dict[str, str] = {}
-        self._counters: dict[str, dict[int, list[int]]] = {}
-        self._first: dict[str, dict[int, list[Reading]]] = {}
+        self._counters: dict[str, dict[int, int]] = {}
+        self._first: dict[str, dict[int, Reading]] = {}
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, soft + len(names) * len(cpus)), hard))
         for name in names:
             try:
-                self._counters[name] = {cpu: self._on(cpu, *EVENTS[name]) for cpu in cpus or [-1]}
+                self._counters[name] = {cpu: self._on(cpu, *EVENTS[name]) for cpu in cpus}
             except OSError as error:
                 self.missing[name] = _reason(error)
 
     @staticmethod
-    def _on(cpu: int, kind: int, config: int) -> list[int]:
-        opened, refusals = [], []
-        for pmu in [0] if kind == SOFTWARE else kinds_of_core():
-            try:
-                opened.append(_open(kind, config | pmu << 32, os.getpid() if cpu < 0 else -1, cpu))
-            except OSError as error:
-                refusals.append(error)
-        # A CPU is of one kind, and a process may run on any.
-        if refusals and (cpu < 0 or not opened):
-            raise refusals[0]
-        return opened
+    def _on(cpu: int, kind: int, config: int) -> int:
+        # Only the PMU of this CPU's kind accepts the event.
+        *others, last = [0] if kind == SOFTWARE else kinds_of_core()
+        for pmu in others:
+            with suppress(OSError):
+                return _open(kind, config | pmu << 32, cpu)
+        return _open(kind, config | last << 32, cpu)
 
-    def _read(self, cpus: Collection[int]) -> dict[str, dict[int, list[Reading]]]:
+    def _read(self, cpus: Collection[int]) -> dict[str, dict[int, Reading]]:
         return {
             name: {
-                cpu: [READING.unpack(os.read(descriptor, READING.size)) for descriptor in descriptors]
-                for cpu, descriptors in by_cpu.items()
-                if cpu < 0 or cpu in cpus
+                cpu: READING.unpack(os.read(descriptor, READING.size))
+                for cpu, descriptor in by_cpu.items()
+                if cpu in cpus
             }
             for name, by_cpu in self._counters.items()
         }
+
+    def counts(self, name: str) -> bool:
+        return name in self._counters
 
     def begin(self, cpus: Collection[int]) -> Sample:
         self._first = self._read(cpus)
@@ -114,7 +113,7 @@ class Events:
         """The rises since `begin`. An event that has yet to get its turn on the hardware is left out."""
         sample: Sample = {}
         for name, by_cpu in self._read(cpus).items():
-            counts = [scaled(self._first[name][cpu], readings) for cpu, readings in by_cpu.items()]
+            counts = [scaled(self._first[name][cpu], reading) for cpu, reading in by_cpu.items()]
             if None not in counts:
                 sample[name] = sum(filter(None, counts))
         return sample

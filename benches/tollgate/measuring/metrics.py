@@ -57,10 +57,10 @@ class Meter:
         return {role: self._sources[role].node.result(call) for role, call in calls.items()}
 
     def ready(self) -> None:
-        """In a container, perf events count only the processes that start after this."""
+        """Opens the perf events, once a boot."""
         self._results(
             {
-                role: each.node.submit("sampler.prepare", scope=each.scope)
+                role: each.node.submit("sampler.prepare", scope=each.scope, pinned=self._apart)
                 for role, each in self._sources.items()
             }
         )

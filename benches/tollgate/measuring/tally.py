@@ -84,7 +84,10 @@ class Tally:
         self.steps: dict[str, list[float]] = {}
         self.totals: dict[str, float] = {}
         for name in samples[-1].keys() - {"time"}:
-            values = [sample.get(name, 0) for sample in samples]
+            # A counter that one sample lacks has not risen, as far as is known.
+            values = [samples[0].get(name, 0)]
+            for sample in samples[1:]:
+                values.append(sample.get(name, values[-1]))
             if name in LEVELS:
                 # At the edges the load is not running.
                 self.steps[name], self.totals[name] = values[1:], fmean(values[1:-1] or values)
