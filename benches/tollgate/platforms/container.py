@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from tollgate.entries.definitions import ROLES, Evidence, Role
 from tollgate.kits import images
@@ -18,17 +19,19 @@ OPAQUE = "the sandbox's own kernel does not count what the sandbox uses on the h
 
 def boot(order: Order) -> Testbed:
     platform, machine, folder = order.platform, order.room.node, str(order.room.folder)
-    # A shim cannot be told to go without a cgroup.
-    if not platform.shim:
+    plain = runtimes.runc(folder)
+    if platform.shim:
+        # A shim cannot be told to go without a cgroup, so they are frozen for the other roles alone.
+        frozen = ["unshare", "--mount", "sh", "-ec", f'{FREEZE_CGROUPS}; exec "$@"', "sh"]
+        plain = replace(plain, run=[*frozen, *plain.run])
+    else:
         machine.shell(FREEZE_CGROUPS)
     runtime = runtimes.of_server(platform, machine, folder, order.container_cpus.get("server", ()))
 
     def container(role: Role, name: str, channel: str) -> oci.Container:
         image = images.read(order.kit.images[role])
         layers = [str(layer.folder()) for layer in image.layers]
-        made = oci.Container(
-            name, folder, image, layers, channel, runtime if role == "server" else runtimes.runc(folder)
-        )
+        made = oci.Container(name, folder, image, layers, channel, runtime if role == "server" else plain)
         made.prepare(machine, f"{folder}/data", guest_kernel=False)
         return made
 
