@@ -49,7 +49,7 @@ def refused(result, *parts):
         (mine('needs = [ "wiregard" ];'), ["mine.needs", "Did you mean wireguard?"]),
         (mine('variantOf = "suricata"; set.queus = 2;'), ["mine.set.queus", "queues"]),
         (mine('variantOf = "suricata"; set.queues = "many";'), ["mine.set.queues", "int"]),
-        (mine('variantOf = "suricata"; set.queues = 0;'), ["mine.queues", "at least 1"]),
+        (mine('variantOf = "shaper"; set.rate = 5;'), ["mine.rate", "at least 100000"]),
         ("{ defences.suricata = { }; }", ["defences.suricata", "taken"]),
         ("{ defenses.mine = { }; }", ["defenses", "defences"]),
         (b"\xef\xbb\xbf" + mine("").encode(), ["byte order mark"]),

@@ -81,7 +81,7 @@ def without_trace(stderr: str) -> str:
     # Newer versions print the trace first and the message last; older ones start with the message.
     message, _, rest = re.split(r"^\s*error:", text, flags=re.MULTILINE)[-1].strip().partition("\n")
     position = re.match(r"\s*at (/.*:\d+:\d+):", rest)
-    field = re.search(r"tollgate: (.*)", text)
+    field = re.search(r"tollgate: (/.*)", text)
     if re.search(r"addToStore|store 'dummy|dummy://", message):
         message = PATH_IN_STRING
     lines = [match[1] for match in (field, position) if match and "/hosts/catalogue/" not in match[1]]
