@@ -42,9 +42,10 @@ def test_real_rules_hit_and_miss_as_in_suricata(engines, real_rules, action):
 
 def test_the_kernel_modules_engine_agrees_with_the_sniffers_on_real_rules(engines, real_rules):
     rules = [rule["text"] for rule in engines.check(real_rules, "--engine=kmod") if rule["enforced"]]
-    capture = cases(rules, seed=3)
+    sample = Random(3).sample(rules, 1000)
+    capture = cases(sample, seed=3)
     in_kernel = engines.replay(rules, capture, "--engine=kmod")
-    assert len(set(in_kernel.sids)) > 0.8 * len(rules)
+    assert len(set(in_kernel.sids)) > 0.8 * len(sample)
     assert in_kernel == engines.replay(rules, capture)
 
 

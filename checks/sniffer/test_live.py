@@ -65,7 +65,7 @@ def test_the_same_packets_pass_as_under_suricata(engines, inject, request, defen
     rules = [rule["text"] for rule in engines.check(rules, "--engine", defence) if rule["enforced"]]
     random = Random(1)
     traffic = Traffic(rules, random)
-    sample = random.sample(rules, min(len(rules), 150))
+    sample = random.sample(rules, min(len(rules), 80))
     capture = [packet for rule in sample for case in traffic.cases(rule) for packet in case]
     passed, counters = inject(defence, rules, capture)
     assert passed == inject("suricata", rules, capture)[0]

@@ -16,6 +16,7 @@ SAVED = {
     "no final newline": CLEAN.rstrip(),
     "comments": b"# caf\xe9 \\\n\n  # off\n" + CLEAN.replace(b"\n", b" \t\n\n\t"),
     "continued": CLEAN.replace(b"content", b"\\\r\ncontent"),
+    "comment within a rule": CLEAN.replace(b"content", b"\\\n  # depth:3; \\\ncontent"),
     "gzip": gzip.compress(CLEAN),
 }
 

@@ -63,6 +63,18 @@ def test_a_stray_syn_or_reset_does_not_wipe_a_streams_history(replay, flags):
     assert replay(capture).sids == [1]
 
 
+def test_a_decoy_syn_does_not_move_a_stream_out_of_sight(replay):
+    connection = Connection()
+    capture = [*connection.open()[:2], connection.segment(10**6, b"", 0, SYN | ACK)]
+    assert replay(capture + connection.send(MARKER, cuts=[9])).counters["uninspected"] == 2
+
+
+def test_bytes_after_a_udp_datagram_are_not_its_payload(replay):
+    padded = packets.ip(CLIENT, SERVER, packets.UDP, packets.udp(CLIENT, 1, SERVER, 2, b"last")[20:] + b"..")
+    rules = numbered('dsize:4; content:"last"; endswith;', header="drop udp any any -> any any")
+    assert replay([padded], rules=rules).sids == [1]
+
+
 def test_a_retransmission_that_changes_unacknowledged_bytes_is_dropped(replay):
     connection = Connection()
     capture = connection.open() + connection.send(LEFT) + connection.send(b"." * 50000)

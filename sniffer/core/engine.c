@@ -136,6 +136,9 @@ static enum tg_verdict judge_datagram(struct tg_worker *worker, u8 *data)
 
 	job->payload = data + job->packet.payload;
 	job->len = job->packet.len - job->packet.payload;
+	/* The receiver ignores what follows a datagram, so it must not upset dsize or endswith. */
+	if (job->packet.proto == TG_UDP && !job->segment_size)
+		job->len = min_t(u32, job->len, job->packet.udp_len - 8);
 	if (!job->len)
 		job->state |= TG_NO_PAYLOAD;
 	job->side = tg_flow_key(&key, &job->packet);

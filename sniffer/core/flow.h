@@ -15,7 +15,8 @@ struct tg_stream {
 	u32 origin; /* the sequence number of position 0 */
 	u16 mss;
 	bool seen, started, finished;
-	bool hot; /* its last window held a literal */
+	bool picked_up; /* its SYN was not seen */
+	bool hot;	/* its last window held a literal */
 };
 
 /* In the order in which they give way when memory is short. */

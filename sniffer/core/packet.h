@@ -41,7 +41,7 @@ struct tg_packet {
 	u32 len;
 	u32 transport, payload;
 	u32 id, seq, ack;
-	u16 sport, dport, window, icmp_id, icmp_seq, fragment_offset;
+	u16 sport, dport, udp_len, window, icmp_id, icmp_seq, fragment_offset;
 	u8 version, proto, ttl, tos, fragment_bits, tcp_flags, icmp_type, icmp_code;
 	bool is_fragment, has_ports;
 };
@@ -160,6 +160,7 @@ TG_INLINE bool tg_decode_transport(struct tg_packet *p, struct tg_view view)
 		header = tg_peek(view, p->transport, 8);
 		if (!header)
 			return false;
+		p->udp_len = tg_be16(header + 4);
 		p->payload += p->proto == TG_SCTP ? 12 : 8;
 	} else {
 		return true;

@@ -73,7 +73,7 @@ static bool synchronize(struct tg_worker *worker)
 		tg_flow_promote_successor(worker, flow);
 	if (own->started && own->origin != origin && (flow->established || own->end))
 		return false;
-	if (!flow->stream[!job->side].end)
+	if (!flow->established && !flow->stream[!job->side].end)
 		start(&flow->stream[!job->side], p->ack);
 	return answers(flow, job);
 }
@@ -129,6 +129,9 @@ static enum tg_verdict inspect_data(struct tg_worker *worker, struct tg_shard *s
 	struct tg_stored stored;
 	enum tg_verdict verdict;
 
+	/* Only a keep-alive lies before the SYN, unless that SYN was a decoy. */
+	if (at < -1 && !own->picked_up)
+		return TG_UNINSPECTED;
 	/* The receiver has these bytes already and will discard them. */
 	if (stale >= job->len)
 		return tg_inspect(worker);
@@ -170,6 +173,7 @@ enum tg_verdict tg_tcp_inspect(struct tg_worker *worker, struct tg_shard *shard)
 	if (!own->started) {
 		start(own, p->seq - PICKUP_SLACK);
 		own->end = PICKUP_SLACK;
+		own->picked_up = true;
 	}
 	at = position(own, p->seq + !!(p->tcp_flags & TG_SYN));
 	job->position = at;

@@ -47,14 +47,20 @@ static char *read_rule(struct tg_parser *parser, gzFile file)
 {
 	parser->text.count = 0;
 	for (;;) {
-		bool continuing = parser->text.count, more;
+		size_t held = parser->text.count;
+		bool more;
 		char *text, *last;
 
-		if (!continuing)
+		if (!held)
 			parser->line = parser->lines_read + 1;
 		more = read_line(parser, file);
 		parser->lines_read++;
 		tg_push(parser->text);
+		text = parser->text.items + held;
+		if (held && more && text[strspn(text, " \t")] == '#') {
+			parser->text.count = held;
+			continue;
+		}
 		text = parser->text.items;
 		/* Files that were joined with cat have a mark in the middle too. */
 		tg_skip(&text, BOM);
