@@ -78,7 +78,9 @@ class Wiring:
 
         for end in ends.values():
             self._set("ipv6", role, end.interface, "disable_ipv6", 1)
-            self._set("ipv4", role, end.interface, "forwarding", int(role == "security" and not link.wire))
+        # The default is for the interfaces that a defence adds, such as a tunnel's.
+        for interface in ("default", *(end.interface for end in ends.values())):
+            self._set("ipv4", role, interface, "forwarding", int(role == "security" and not link.wire))
         node.call("files.set_if_present", path=SAVE_NO_METRICS, text="1")
         node.shell('echo "$1" | ip -batch -', "\n".join(commands))
         if link.offloads != was.offloads:
