@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,14 +17,16 @@ WORKLOADS = Path(__file__).with_name("workloads.nix")
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.option("--real-rules", type=options.FILE, help="A real ruleset, such as Emerging Threats Open.")
 @click.option("--snort", type=options.FILE, help="A Snort 3 binary, as for the defence `snort`.")
-@click.option("--only", default="", metavar="TEXT", help="Only the rows whose title holds this.")
+@click.option("--only", default="", metavar="REGEX", help="Only the rows whose title matches.")
 @click.option("--out", type=click.Path(path_type=Path), default="results/performance", show_default=True)
 @click.argument("more", nargs=-1, type=click.UNPROCESSED)
 def main(real_rules: Path | None, snort: Path | None, only: str, out: Path, more: tuple[str, ...]) -> None:
     """Measures the sniffers against their goals. MORE goes to `tollgate run`."""
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
-        chosen = [case for case in cases.every(work, real_rules, snort is not None) if only in case.title]
+        chosen = [
+            case for case in cases.every(work, real_rules, snort is not None) if re.search(only, case.title)
+        ]
         experiments = [experiment for case in chosen for experiment in case.experiments()]
         (work / "suite.json").write_text(json.dumps({"suites": {"sniffers": {"experiments": experiments}}}))
         (work / "suite.nix").write_text("builtins.fromJSON (builtins.readFile ./suite.json)")

@@ -25,7 +25,11 @@ def test_every_claim_names_a_quantity_and_holds_its_own_figure():
     [(2.2, 0.02, "agrees"), (1.1, 0.02, "differs"), (9, 0.02, "differs"), (2.2, 1, UNTESTABLE)],
 )
 def test_a_claim_is_judged_by_the_whole_interval(level, noise, verdict):
-    found = trials([Setup("container/none"), Setup("gvisor/none", level)], ["unpack"], noise=noise)
+    setups = [
+        Setup("container/none", 1, {"unpack.xz": True}),
+        Setup("gvisor/none", level, {"unpack.xz": True}),
+    ]
+    found = trials(setups, ["unpack"], noise=noise)
     claim = row(report(found, suite="runtime-security"), "claims", claim=UNPACK)
     assert (claim["paper_ratio"], claim["verdict"]) == (pytest.approx(2.53, abs=0.01), verdict)
 
