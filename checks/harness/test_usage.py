@@ -50,6 +50,14 @@ def test_a_broken_rule_is_named_with_its_line(tollgate):
 
 
 @pytest.mark.live
+def test_a_rules_file_without_a_rule_is_refused(tollgate):
+    (tollgate.cwd / "my.rules").write_text(f"# {GOOD}")
+    result = tollgate.measure("b2", "--workload", "redis", "--rules", "my.rules")
+    assert result.status == 2
+    assert "my.rules holds no rule" in result.stderr
+
+
+@pytest.mark.live
 def test_rules_as_windows_saves_them_reach_both_defences_and_are_stored_as_they_were(tollgate):
     http = 'alert http any any -> any any (http.uri; content:"/absent"; sid:2;)\n'
     saved = ("\ufeff" + GOOD + http).replace("\n", "\r\n").encode()

@@ -110,6 +110,9 @@ class Resolver:
 
     def _rules_file(self, cell: Cell, name: str) -> Path:
         if file := self._plan.values(cell, name).get("rules") or self._plan.request.rules:
+            # Otherwise a failed download would be measured as a very cheap ruleset.
+            if not self._rulebook.ruleset(Path(str(file)), []).rules:
+                raise UsageError(f"{file} holds no rule. To measure with none, use --set rules.count=0.")
             return Path(str(file))
         wanted = self._plan.values(cell, "rules")
         label = f"generated-{wanted['count']}-{wanted['seed']}.rules"
