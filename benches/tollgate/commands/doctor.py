@@ -24,7 +24,7 @@ def command(extensions: tuple[Path, ...]) -> None:
     from tollgate.interface import diagnosis
     from tollgate.kits import prerequisites
 
-    if prerequisites.missing(["nix-instantiate"]):
+    if prerequisites.missing(prerequisites.NIX):
         platforms = [
             diagnosis.Finding("note", "unknown", "the catalogue cannot be read until Nix is installed")
         ]

@@ -44,7 +44,7 @@ def command(name: str | None, extensions: tuple[Path, ...]) -> None:
         )
         return
 
-    prerequisites.install(["nix-instantiate"])
+    prerequisites.install(prerequisites.NIX)
     # Checking takes longer than all the rest, and only the user's files need it.
     known = options.catalogue(extensions).all.model_dump() if extensions else nix.outline()
     sections = [_section("Configurations", known["configurations"])]

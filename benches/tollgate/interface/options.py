@@ -37,6 +37,6 @@ def catalogue(files: Sequence[Path]) -> "Catalogue":
     from tollgate.entries.catalogue import Catalogue
     from tollgate.kits import kit, prerequisites
 
-    prerequisites.install(["nix-instantiate"])
+    prerequisites.install(prerequisites.NIX)
     given = kit.given()
     return Catalogue((*(given.extensions if given else ()), *dict.fromkeys(files)))

@@ -4,16 +4,17 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 
+from tollgate import programs
 from tollgate.errors import TollgateError
 
 SYSTEM_PATH = [Path("/usr/sbin"), Path("/usr/bin"), Path("/sbin")]
 
 # A program or file, and the package that has it.
-PACKAGES = {
-    "nix-instantiate": "nix-bin",
+NIX = {"nix-instantiate": "nix-bin"}
+PACKAGES = NIX | {
     "mmdebstrap": "mmdebstrap",
     "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
     "newuidmap": "uidmap",
@@ -25,23 +26,24 @@ PACKAGES = {
 }
 
 
-def missing(needed: Iterable[str] = PACKAGES) -> list[str]:
+def missing(needed: Mapping[str, str] = PACKAGES) -> list[str]:
     if "TOLLGATE_KIT" in os.environ:
         return []
     path = os.pathsep.join([os.environ["PATH"], *map(str, SYSTEM_PATH)])
-    return [PACKAGES[name] for name in needed if not shutil.which(name, os.F_OK, path)]
+    return [package for name, package in needed.items() if not shutil.which(name, os.F_OK, path)]
 
 
-def install(needed: Iterable[str] = PACKAGES) -> None:
+def install(needed: Mapping[str, str] = PACKAGES) -> None:
     if not (packages := missing(needed)):
         return
     if not shutil.which("apt-get"):
         raise TollgateError(
             f"this host lacks {', '.join(packages)}. Install them, or use the flake: nix run ."
         )
+    if os.geteuid() and not shutil.which("sudo"):
+        raise TollgateError(f"this host has no sudo. As root, run: apt-get install {' '.join(packages)}")
     print(f"Installing with apt-get, as root: {' '.join(packages)}", file=sys.stderr)
     apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
     # One unreachable repository fails the update, though the others may well have the packages.
-    subprocess.run([*apt, "update"], stdout=sys.stderr)
-    if subprocess.run([*apt, "install", "--no-install-recommends", *packages], stdout=sys.stderr).returncode:
-        raise TollgateError(f"apt-get could not install {', '.join(packages)}.")
+    subprocess.run([*apt, "update"], stdout=subprocess.DEVNULL)
+    programs.run(*apt, "install", "--no-install-recommends", *packages, name="apt-get")

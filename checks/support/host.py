@@ -1,0 +1,14 @@
+"""Installs the programs that the tests need on the host."""
+
+from tollgate.kits import prerequisites
+
+PACKAGES = {
+    "git": "git",
+    "shellcheck": "shellcheck",
+    "chromium": "chromium",
+    "ssh": "openssh-client",
+    "podman": "podman",
+}
+
+if __name__ == "__main__":
+    prerequisites.install(prerequisites.PACKAGES | PACKAGES)
