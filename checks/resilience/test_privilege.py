@@ -5,7 +5,7 @@ import pytest
 from tollgate.entries.catalogue import Catalogue
 from tollgate.planning.plan import Plan
 from tollgate.planning.request import Request
-from tollgate.rig import privilege
+from tollgate.rig import accelerator, privilege
 
 STOCK, RAISED = 212992, 64 << 20
 
@@ -31,3 +31,10 @@ def test_sudo_is_used_only_for_a_reason(tmp_path, monkeypatch, config, rmem_max,
     )
     found = privilege.reasons(Plan(Catalogue(), request, {}))
     assert [why.partition(",")[0] for why in found] == ([reason] if reason else [])
+
+
+def test_kvm_is_tried_under_sudo_though_the_user_may_not_open_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOLLGATE_CACHE", str(tmp_path))
+    monkeypatch.setattr(accelerator, "DEVICE", tmp_path)
+    monkeypatch.setattr(accelerator.os, "access", lambda *_: False)
+    assert (accelerator.known(root=False), accelerator.known(root=True)) == ("tcg", None)

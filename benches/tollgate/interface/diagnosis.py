@@ -7,7 +7,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from tollgate import cache, programs, tree
@@ -44,10 +43,10 @@ def _privilege() -> Finding:
 
 
 def _kvm() -> Finding:
-    if not Path("/dev/kvm").exists():
+    if not accelerator.DEVICE.exists():
         cause = "there is no /dev/kvm"
-    elif not os.access("/dev/kvm", os.R_OK | os.W_OK):
-        cause = "you may not open /dev/kvm (join the group kvm)"
+    elif accelerator.forbidden(root=False):
+        cause = accelerator.FORBIDDEN
     elif (known := accelerator.known()) is None:
         return Finding("note", "KVM", "/dev/kvm opens; the first run with VMs tries whether a guest boots")
     elif known == "kvm":

@@ -5,7 +5,7 @@ from rich.table import Table
 
 from tollgate.planning.estimate import Estimate, clock
 from tollgate.planning.plan import Plan
-from tollgate.rig import accelerator
+from tollgate.rig import accelerator, privilege
 
 
 def show(plan: Plan) -> None:
@@ -24,7 +24,8 @@ def show(plan: Plan) -> None:
     for skipped in plan.skipped:
         console.print(f"Skipped: {skipped.config}, {skipped.workload}: {skipped.reason}")
 
-    known = accelerator.known() if request.accelerator == "auto" else request.accelerator
+    root = bool(privilege.reasons(plan))
+    known = accelerator.known(root) if request.accelerator == "auto" else request.accelerator
     native, emulated = (Estimate(plan, emulated).total() for emulated in (False, True))
     if known == "kvm" or native == emulated:
         duration = clock(native)

@@ -12,15 +12,22 @@ from tollgate.rig.enclosure import Enclosure
 from tollgate.rig.testbed import Accelerator, Allotment, Order
 
 TIME_LIMIT = 20
+DEVICE = Path("/dev/kvm")
+FORBIDDEN = "you may not open /dev/kvm (join the group kvm, or add --root)"
 
 
 def _key() -> str:
     return cache.digest(Path("/proc/sys/kernel/random/boot_id").read_text())
 
 
-def known() -> Accelerator | None:
+def forbidden(root: bool) -> bool:
+    """`root`: the testbed is made with sudo, so the user's own rights do not count."""
+    return DEVICE.exists() and not (root or os.access(DEVICE, os.R_OK | os.W_OK))
+
+
+def known(root: bool = False) -> Accelerator | None:
     """None until a guest has been tried since the host booted."""
-    if not os.access("/dev/kvm", os.R_OK | os.W_OK):
+    if forbidden(root) or not DEVICE.exists():
         return "tcg"
     if not (folder := cache.location("kvm", _key())).is_dir():
         return None
@@ -37,6 +44,8 @@ def find(kit: Kit, definitions: Definitions, enclosure: Enclosure) -> Accelerato
             if guest.answer().greets_within(TIME_LIMIT):
                 (folder / "works").touch()
 
-    if not known():
+    if forbidden(enclosure.root):
+        print(f"VMs are emulated, because {FORBIDDEN}.", file=sys.stderr)
+    if not known(enclosure.root):
         cache.entry("kvm", _key(), try_kvm)
-    return known() or "tcg"
+    return known(enclosure.root) or "tcg"
