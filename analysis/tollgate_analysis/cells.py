@@ -71,7 +71,11 @@ class Cell:
 
     @property
     def failed_proofs(self) -> int:
-        return sum(sample.trial.proof.status == "failed" for sample in self.samples)
+        return sum(sample.trial.proof.status == "failed" for sample in self.samples) - self.failed_workloads
+
+    @property
+    def failed_workloads(self) -> int:
+        return sum(sample.trial.proof.cut_short for sample in self.samples)
 
     @property
     def efficacy(self) -> bool:

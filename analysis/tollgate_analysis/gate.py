@@ -130,13 +130,12 @@ def _change(old: Cell, new: Cell, threshold: float, tail: float) -> Change:
     if old.first.headline != new.first.headline:
         return Change(old, new, UNCLEAR, "the runs measure different metrics")
     change = _protection(old, new) if old.efficacy else _cost(old, new, threshold, tail)
-    if new.failed_proofs:
-        verdict = REGRESSION if change.verdict == REGRESSION else UNCLEAR
-        return replace(
-            change,
-            verdict=verdict,
-            remark=f"the proof failed in {formats.count(new.failed_proofs, 'new trial')}",
-        )
+    # A defence can be what makes a tool hang or fail.
+    for what, failed in (("proof", new.failed_proofs), ("workload", new.failed_workloads)):
+        if failed:
+            verdict = REGRESSION if change.verdict == REGRESSION else UNCLEAR
+            remark = f"the {what} failed in {formats.count(failed, 'new trial')}"
+            return replace(change, verdict=verdict, remark=remark)
     return change
 
 

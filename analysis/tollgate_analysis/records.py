@@ -45,6 +45,7 @@ class Proof(Record):
     kind: str
     status: Literal["proven", "unproven", "failed"]
     checks: list[Check] = []
+    cut_short: bool = False  # it counts as failed only because the workload failed before its end
 
 
 class Link(Record):

@@ -23,6 +23,10 @@ class TrialError(TollgateError):
     """This trial measures nothing, but the next one may."""
 
 
+class WorkloadError(TrialError):
+    """The workload's tool or server failed, which says nothing against the defence's proof."""
+
+
 class NodeError(TrialError):
     """A role no longer answers, so the testbed has to be booted again."""
 

@@ -86,10 +86,13 @@ def test_sweep_points_are_compared_one_by_one():
     assert [change.verdict for change in changes] == [gate.WITHIN, gate.REGRESSION]
 
 
-def test_a_failed_proof_never_passes():
-    failed = {"valid": False, "proof": Proof(kind="blocks-marker", status="failed")}
+@pytest.mark.parametrize("what", ["proof", "workload"])
+def test_a_failed_trial_never_passes(what):
+    proof = Proof(kind="blocks-marker", status="failed", cut_short=what == "workload")
+    failed = {"valid": False, "proof": proof}
     new = reading.changed(measured(), {"config": "b3", "trial": 2}, **failed)
-    assert compare(measured(), new).verdict == gate.UNCLEAR
+    [change] = compare(measured(), new).changes
+    assert (change.verdict, change.remark) == (gate.UNCLEAR, f"the {what} failed in 1 new trial")
 
 
 def test_an_interrupted_run_does_not_pass_for_what_it_missed():

@@ -63,6 +63,14 @@ def test_an_invalid_trial_is_counted_and_never_used(fault):
     assert row(result, "invalid")["trial"] == 4
 
 
+@pytest.mark.parametrize(("cut_short", "shown"), [(False, "failed"), (True, "proven")])
+def test_a_tool_that_fails_is_not_held_against_the_proof(cut_short, shown):
+    fault = {"valid": False, "proof": Proof(kind="x", status="failed", cut_short=cut_short)}
+    wrong = trial(SNIFFER, "iperf3-tcp", 4, 1e15).model_copy(update=fault)
+    cost = row(report([*exact([NONE, SNIFFER]), wrong]), "costs", config="b3")
+    assert (cost["proof"], cost["invalid"]) == (shown, 1)
+
+
 def test_a_resumed_run_pairs_within_a_boot():
     later = {"boot": "container-2"}
     found = [

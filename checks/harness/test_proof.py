@@ -30,7 +30,7 @@ def result(module_tollgate):
 @pytest.mark.parametrize("defence", REASONS)
 def test_a_broken_defence_gives_an_invalid_trial_with_its_reason(result, defence):
     trial = result.trial(defence=defence)
-    assert (trial.valid, trial.proof.status) == (False, "failed")
+    assert (trial.valid, trial.proof.status, trial.proof.cut_short) == (False, "failed", False)
     assert REASONS[defence] in trial.reason
     assert REASONS[defence] in result.stderr
 

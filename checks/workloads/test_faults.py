@@ -30,7 +30,7 @@ def result(module_tollgate):
 def test_a_fault_gives_an_invalid_trial(result, name):
     cause, file, words = FAULTS[name]
     trial = result.trial(workload=name)
-    assert not trial.valid
+    assert not trial.valid and trial.proof.cut_short
     assert cause in trial.reason
     assert words in ((result.folder / trial.raw / file).read_text() if file else trial.reason)
     assert value(trial, trial.headline) is None

@@ -1,22 +1,26 @@
 """Turns what a workload's client printed into metrics, or says why it cannot."""
 
 from tollgate.entries.definitions import Workload
-from tollgate.errors import TrialError, tail
+from tollgate.errors import WorkloadError, tail
 from tollgate.measuring import readers
 from tollgate.rig.node import Output
 from tollgate_analysis.records import Metric
 
 
+def _tool(command: list[str]) -> str:
+    """What to call the client in a message. A wrapper's or an interpreter's name would not help."""
+    program = next((word for word in command if word != "env" and "=" not in word), "env").rpartition("/")[2]
+    return "the client" if program in ("env", "sh", "python3") else program
+
+
 def read(workload: Workload, output: Output, count: int) -> list[Metric]:
-    tool = next((word for word in workload.client if word != "env" and "=" not in word), "env").rpartition(
-        "/"
-    )[2]
+    tool = _tool(workload.client)
     # Apart, so that a warning in the middle of a document does not break it.
     text = f"{output.stderr}\n{output.stdout}"
     if workload.failure and (failure := readers.find(workload.failure, text)):
-        raise TrialError(f"{tool} reported: {failure}.")
+        raise WorkloadError(f"{tool} reported: {failure}.")
     if output.fault:
-        raise TrialError(f"{tool} {output.fault}.{tail(output.stderr or output.stdout, 5)}")
+        raise WorkloadError(f"{tool} {output.fault}.{tail(output.stderr or output.stdout, 5)}")
 
     metrics = []
     for name, reader in workload.metrics.items():
@@ -24,7 +28,7 @@ def read(workload: Workload, output: Output, count: int) -> list[Metric]:
             value = readers.number(reader, text, {"count": count, "seconds": output.seconds})
         except readers.Unreadable as error:
             if not reader.optional:
-                raise TrialError(f"{tool}'s {name} cannot be read: {error}.") from None
+                raise WorkloadError(f"{tool}'s {name} cannot be read: {error}.") from None
             metrics.append(
                 Metric(role="client", metric=name, value=None, unit=reader.unit, missing_reason=str(error))
             )
@@ -34,7 +38,7 @@ def read(workload: Workload, output: Output, count: int) -> list[Metric]:
         if value <= 0 and (
             name in ("bytes", "requests") or (name == workload.headline and reader.unit != "1")
         ):
-            raise TrialError(f"{tool} reported {value:g} for {name}.")
+            raise WorkloadError(f"{tool} reported {value:g} for {name}.")
         if value <= 0 and name.startswith("latency"):
             reason = f"{tool} printed {value:g}"
             metrics.append(

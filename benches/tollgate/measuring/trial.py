@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 from tollgate import proofs
 from tollgate.errors import NodeError, TrialError, tail
@@ -15,9 +15,11 @@ from tollgate.measuring.startup import Startups
 from tollgate.planning.request import Request
 from tollgate.planning.resolver import Job
 from tollgate.rig.defence import Running, rise
-from tollgate.rig.servers import Servers
+from tollgate.rig.servers import Servers, as_workload
 from tollgate.rig.service import Service
 from tollgate.rig.testbed import Testbed
+
+SERVER = "the server"
 
 
 class TrialRun:
@@ -57,7 +59,7 @@ class TrialRun:
                     stack.callback(proof.close)
                     proof.before()
                 if server := stack.enter_context(servers.serving(self._job, self._wrap)):
-                    self._watched["the server"] = server
+                    self._watched[SERVER] = server
                 self._measure()
                 self._prove_platform()
         except TrialError as error:
@@ -74,7 +76,8 @@ class TrialRun:
                 for subject, service in self._watched.items():
                     self._found.raw[f"{subject.removeprefix('the ').replace(' ', '-')}.log"] = service.log()
                 for subject, service in self._watched.items():
-                    service.require_running(subject)
+                    with as_workload() if subject == SERVER else nullcontext():
+                        service.require_running(subject)
 
     def _measure(self) -> None:
         found = self._found

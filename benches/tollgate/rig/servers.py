@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from tollgate.entries.definitions import Ready
-from tollgate.errors import TrialError
+from tollgate.errors import NodeError, TrialError, WorkloadError
 from tollgate.planning.resolver import Job
 from tollgate.rig import service
 from tollgate.rig.service import Service
@@ -21,6 +21,17 @@ class Started:
     server: Service | None
 
 
+@contextmanager
+def as_workload() -> Iterator[None]:
+    """A failure inside is the workload's, unless a whole role has gone."""
+    try:
+        yield
+    except NodeError:
+        raise
+    except TrialError as error:
+        raise WorkloadError(str(error)) from None
+
+
 class Servers:
     def __init__(self, testbed: Testbed) -> None:
         self._testbed = testbed
@@ -34,7 +45,8 @@ class Servers:
         started = self._started.get(job.name)
         try:
             if started is None or started.recipe != recipe:
-                started = self._start(job, wrap, recipe)
+                with as_workload():
+                    started = self._start(job, wrap, recipe)
             elif started.server:
                 started.server.pause(False)
             yield started.server

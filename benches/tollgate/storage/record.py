@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from tollgate.errors import WorkloadError
 from tollgate.measuring import outcome
 from tollgate.measuring.findings import Findings
 from tollgate.planning import resolver
@@ -48,7 +49,10 @@ def of(
         valid=reason is None,
         reason=reason,
         proof=Proof(
-            kind="+".join(each.definition.proof.kind for each in chain), status=status, checks=found.checks
+            kind="+".join(each.definition.proof.kind for each in chain),
+            status=status,
+            checks=found.checks,
+            cut_short=isinstance(found.failure, WorkloadError) and all(each.passed for each in found.checks),
         ),
         rules=ruleset.counts(resolver.flows(job.timed)) if ruleset else None,
         encrypted=job.timed.encrypted,
