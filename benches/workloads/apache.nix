@@ -1,6 +1,5 @@
 let
-  tls = import ./shared/tls.nix;
-  port = { params, ... }: if params.tls then 443 else 80;
+  page = import ./shared/page.nix;
   field = regex: unit: per: { inherit regex unit per; };
 in
 {
@@ -19,23 +18,15 @@ in
   };
   # Apache refuses to serve as root, and a user namespace has no other user.
   needs = [ "root" ];
-  params = {
+  params = page.params 41984 // {
     connections = {
       default = 100;
       min = 1;
       max = 200;
       description = "Parallel requests.";
     };
-    size = {
-      default = 41984;
-      min = 1;
-      max = 104857600;
-      description = "Bytes in the page.";
-    };
-    tls = tls.param;
   };
-  inherit port;
-  encrypted = { params, ... }: params.tls;
+  inherit (page) port encrypted prepare;
   files =
     { params, data, ... }@context:
     {
@@ -47,7 +38,7 @@ in
           LoadModule unixd_module ''${MODULES}/mod_unixd.so
         </IfModule>
         ServerName server
-        Listen 0.0.0.0:${toString (port context)}
+        Listen 0.0.0.0:${toString (page.port context)}
         ListenBacklog 2048
         User "#65534"
         Group "#65534"
@@ -75,31 +66,16 @@ in
           ""
       );
     };
-  prepare =
-    { params, data, ... }:
-    tls.prepare params
-    ++ [
-      [
-        "sh"
-        "-ec"
-        "mkdir -p ${data}; seq 100000000 | head -c ${toString params.size} > ${data}/page"
-      ]
-    ];
   server = [ "./apache.sh" ];
   # ab refuses fewer requests than connections.
   client =
-    {
-      params,
-      server,
-      count,
-      ...
-    }:
+    { params, count, ... }@context:
     let
       connections = toString params.connections;
     in
     ''
       exec ab -q -c ${connections} -n $((${count} > ${connections} ? ${count} : ${connections})) \
-        ${if params.tls then "https" else "http"}://${server}/page
+        ${page.url context}
     '';
   failure.regex = "^((?:Failed requests|Non-2xx responses): +[1-9]\\d*)";
   headline = "rate";

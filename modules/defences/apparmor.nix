@@ -38,16 +38,7 @@
     "--profile=tollgate"
     "--"
   ];
-  proof = {
-    kind = "confines";
-    allowed = [
-      "cat"
-      "allowed"
-    ];
-    refused = [
-      "cat"
-      "forbidden"
-    ];
+  proof = import ./confinement/proof.nix {
     refusal = "forbidden: Permission denied";
     process = {
       file = "/proc/@pid@/attr/apparmor/current";

@@ -47,16 +47,8 @@ in
   '';
   proof =
     { dir, ... }:
-    {
-      kind = "confines";
-      allowed = [
-        "cat"
-        "allowed"
-      ];
-      refused = [
-        "cat"
-        forbidden
-      ];
+    import ./confinement/proof.nix {
+      inherit forbidden;
       refusal = "forbidden: Operation not permitted";
       process = {
         file = "${dir}/pins/checked";

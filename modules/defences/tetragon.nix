@@ -60,16 +60,7 @@
   };
   proof =
     { dir, ... }:
-    {
-      kind = "confines";
-      allowed = [
-        "cat"
-        "allowed"
-      ];
-      refused = [
-        "cat"
-        "forbidden"
-      ];
+    import ./confinement/proof.nix {
       refusal = "exited with status -9";
       process = {
         file = "${dir}/events.json";

@@ -1,7 +1,7 @@
 # nginx with one static page. `generator` has the client, whose script prints NAME=VALUE lines.
 generator:
 let
-  tls = import ./tls.nix;
+  page = import ./page.nix;
 
   field = name: unit: per: {
     regex = "^${name}=(\\S+)";
@@ -19,23 +19,18 @@ in
       "openssl"
     ]
   ) generator.packages;
-  params = generator.params // {
-    size = {
-      default = 4096;
-      min = 1;
-      max = 104857600;
-      description = "Bytes in the page.";
+  params =
+    generator.params
+    // page.params 4096
+    // {
+      workers = {
+        default = 1;
+        min = 1;
+        max = 256;
+        description = "nginx's worker processes.";
+      };
     };
-    workers = {
-      default = 1;
-      min = 1;
-      max = 256;
-      description = "nginx's worker processes.";
-    };
-    tls = tls.param;
-  };
-  port = { params, ... }: if params.tls then 443 else 80;
-  encrypted = { params, ... }: params.tls;
+  inherit (page) port encrypted prepare;
   files =
     { params, data, ... }:
     generator.files
@@ -71,18 +66,6 @@ in
         }
       '';
     };
-  prepare =
-    { params, data, ... }:
-    tls.prepare params
-    ++ [
-      [
-        "sh"
-        "-ec"
-        ''mkdir -p "$0"; seq 100000000 | head -c "$1" > "$0/page"''
-        data
-        params.size
-      ]
-    ];
   server =
     { dir, ... }:
     [
@@ -94,9 +77,7 @@ in
       "-c"
       "nginx.conf"
     ];
-  client =
-    { params, server, ... }@context:
-    generator.client context ++ [ "${if params.tls then "https" else "http"}://${server}/page" ];
+  client = context: generator.client context ++ [ (page.url context) ];
   failure.regex = "^failed: (.*)";
   metrics = {
     rate = field "rate" "1/s" 1;
