@@ -48,9 +48,9 @@ def as_json(report: Report) -> str:
 
 
 def _draw(report: Report, kinds: Sequence[str], workers: int) -> dict[str, dict[str, bytes]]:
-    from tollgate_analysis.figures import drawing  # matplotlib is slow to load, and JSON does without it
+    from tollgate_analysis.figures import painting  # matplotlib is slow to load, and JSON does without it
 
-    figures, render = report.drawable, partial(drawing.render, kinds=kinds)
+    figures, render = report.drawable, partial(painting.render, kinds=kinds)
     if workers > 1:
         with ProcessPoolExecutor(workers) as pool:
             files = list(pool.map(render, figures))

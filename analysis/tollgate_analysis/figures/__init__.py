@@ -1,1 +1,1 @@
-"""`shapes` describes a figure as data, `bars` and `curves` fill it from a study, and `drawing` paints it."""
+"""`shapes` describes a figure as data, `bars` and `curves` fill it from a study, and `painting` draws it."""
