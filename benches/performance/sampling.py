@@ -16,7 +16,8 @@ from tollgate.entries.catalogue import Catalogue
 from tollgate.measuring.findings import Findings
 from tollgate.measuring.load import Load
 from tollgate.measuring.trial import TrialRun
-from tollgate.planning.plan import Cell, Plan
+from tollgate.planning.cell import Cell
+from tollgate.planning.plan import Plan
 from tollgate.planning.request import Request
 from tollgate.planning.resolver import Resolver
 from tollgate.rig import bench, privilege

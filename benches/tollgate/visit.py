@@ -10,7 +10,8 @@ from tollgate.entries.definitions import Role
 from tollgate.errors import NodeError, TrialError, UsageError
 from tollgate.interface import terminal
 from tollgate.measuring.load import COUNT
-from tollgate.planning.plan import Cell, Plan
+from tollgate.planning.cell import Cell
+from tollgate.planning.plan import Plan
 from tollgate.rig import bench, defence, privilege, service, turns
 from tollgate.rig.enclosure import Enclosure
 

@@ -9,8 +9,9 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from tollgate.planning.cell import Cell
 from tollgate.planning.estimate import Estimate, clock
-from tollgate.planning.plan import Cell, Plan
+from tollgate.planning.plan import Plan
 from tollgate_analysis.records import Trial
 
 

@@ -11,7 +11,7 @@ from tollgate.measuring.metrics import Meter, Window
 from tollgate.measuring.runner import Runner
 from tollgate.measuring.trial import TrialRun
 from tollgate.planning import schedule
-from tollgate.planning.plan import Cell
+from tollgate.planning.cell import Cell
 from tollgate.rig import bench, service
 from tollgate.rig.bench import Bench, Spoilt
 from tollgate.rig.service import Service

@@ -14,7 +14,8 @@ from tollgate.kits.kit import Kit
 from tollgate.measuring.findings import Findings
 from tollgate.measuring.trial import TrialRun
 from tollgate.planning import schedule
-from tollgate.planning.plan import Cell, Plan
+from tollgate.planning.cell import Cell
+from tollgate.planning.plan import Plan
 from tollgate.planning.resolver import Resolver
 from tollgate.planning.schedule import Stint
 from tollgate.rig import bench

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tollgate.planning import schedule
-from tollgate.planning.plan import Cell, Plan
+from tollgate.planning.cell import Cell
+from tollgate.planning.plan import Plan
 
 
 @dataclass(frozen=True)

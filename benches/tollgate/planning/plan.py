@@ -3,62 +3,21 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 from tollgate.entries import params
 from tollgate.entries.catalogue import Catalogue
 from tollgate.entries.definitions import ROLES, Experiment, Value
 from tollgate.errors import UsageError, unknown
 from tollgate.planning import chains, features, fit, inventory, shards
+from tollgate.planning.cell import Cell, Choices
 from tollgate.planning.request import PROFILES, Request
 from tollgate_analysis.records import Link, Skipped
 
 MAX_CELLS = 10_000
 MAX_CHAIN = 3  # each queue of a chain needs an iptables table of its own
-
-Choices = tuple[tuple[str, Value], ...]
-
-
-@dataclass(frozen=True)
-class Cell:
-    """Its trials are repeats of each other."""
-
-    config: str
-    platform: str
-    defences: tuple[str, ...]  # in the order of the chain; empty for a baseline and a control
-    workload: str
-    kind: Literal["baseline", "control", "defence"]
-    link: Link
-    chosen: Choices  # the parameters that the user or the suite set, where they bear on this cell
-    shown: Choices  # the same as the results give them: a file by its name, which holds wherever it is
-    varied: Choices  # those of them that tell cells apart
-    baseline: "Cell | None" = None
-    control: "Cell | None" = None
-
-    @property
-    def defence(self) -> str:
-        return "+".join(self.defences) or ("control" if self.kind == "control" else "none")
-
-    @cached_property
-    def point(self) -> str:
-        return ",".join(
-            f"{key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in self.varied
-        )
-
-    @cached_property
-    def key(self) -> str:
-        return f"{self.platform}/{self.defence} {self.workload} {self.point}".strip()
-
-    def with_references(self) -> list["Cell"]:
-        """All that its ratios need, and then itself."""
-        direct = (reference for reference in (self.baseline, self.control) if reference)
-        return [*(cell for reference in direct for cell in reference.with_references()), self]
-
-    def owned_by(self, *owners: str) -> Choices:
-        return tuple((key, value) for key, value in self.chosen if key.partition(".")[0] in owners)
 
 
 class Plan:

@@ -12,7 +12,8 @@ from tollgate.entries.definitions import ROLES, File, Flow, Links, Runnable, Val
 from tollgate.errors import UsageError
 from tollgate.kits.kit import Kit
 from tollgate.planning import originals, rulegen
-from tollgate.planning.plan import Cell, Plan
+from tollgate.planning.cell import Cell
+from tollgate.planning.plan import Plan
 from tollgate.planning.rules import Rulebook, Ruleset
 from tollgate.rig import defence, service
 from tollgate.rig.defence import Prepared

@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tollgate.entries.definitions import ROLES
-from tollgate.planning.plan import Cell, Plan
+from tollgate.planning.cell import Cell
+from tollgate.planning.plan import Plan
 from tollgate_analysis.records import Trial
 
 

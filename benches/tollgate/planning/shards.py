@@ -1,15 +1,12 @@
 """Splits a plan's cells. Hosts are never pooled, so a shard gets every block of its cells."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from tollgate.errors import UsageError
-
-if TYPE_CHECKING:
-    from tollgate.planning.plan import Cell
+from tollgate.planning.cell import Cell
 
 
-def _units(cells: Sequence["Cell"], wanted: int) -> list[set[str]]:
+def _units(cells: Sequence[Cell], wanted: int) -> list[set[str]]:
     """The smallest parts to hand out, each with its own baselines and controls.
 
     Defences that share a baseline stay together while there are enough such groups: the baseline is then
@@ -24,7 +21,7 @@ def _units(cells: Sequence["Cell"], wanted: int) -> list[set[str]]:
     return list(groups.values()) if len(groups) >= wanted else alone
 
 
-def keys(cells: Sequence["Cell"], index: int, count: int) -> set[str]:
+def keys(cells: Sequence[Cell], index: int, count: int) -> set[str]:
     """The cells of shard `index`, from 1. Neither the seed nor the order of `cells` has a say."""
     units = _units(cells, count)
     if len(units) < count:

@@ -8,7 +8,8 @@ from tollgate.entries.definitions import ROLES
 from tollgate.errors import TollgateError, TrialError
 from tollgate.kits.kit import Kit
 from tollgate.measuring.metrics import Meter
-from tollgate.planning.plan import Cell, Plan
+from tollgate.planning.cell import Cell
+from tollgate.planning.plan import Plan
 from tollgate.platforms import DRIVERS
 from tollgate.rig import cores, defence
 from tollgate.rig.defence import Prepared, Running

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tollgate.entries.definitions import ROLES, Role
 from tollgate.errors import UsageError
-from tollgate.planning.plan import Cell, Plan
+from tollgate.planning.cell import Cell
+from tollgate.planning.plan import Plan
 from tollgate.rig.testbed import Allotment, Order, Testbed
 from tollgate.storage.host import CPUS
 

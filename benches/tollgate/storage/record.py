@@ -7,7 +7,7 @@ from tollgate.errors import WorkloadError
 from tollgate.measuring import outcome
 from tollgate.measuring.findings import Findings
 from tollgate.planning import resolver
-from tollgate.planning.plan import Cell
+from tollgate.planning.cell import Cell
 from tollgate.planning.resolver import Job
 from tollgate.rig.defence import Prepared
 from tollgate.rig.testbed import Testbed

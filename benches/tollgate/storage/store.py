@@ -13,7 +13,7 @@ from urllib.parse import quote
 from tollgate import cache
 from tollgate.entries.definitions import Role
 from tollgate.errors import FULL, UsageError
-from tollgate.planning.plan import Cell
+from tollgate.planning.cell import Cell
 from tollgate.rig.testbed import RealHost
 from tollgate.storage.inputs import Inputs
 from tollgate_analysis import folder as folders
