@@ -1,14 +1,14 @@
 """What the harness costs: whole trials against the bare tool on a testbed without sampler or probes.
 
-Run it as: taskset -c 0 .venv/bin/python -m performance.sampling [PAIRS]
+Run it as: taskset -c 0 .venv/bin/python -m performance.sampling [PAIRS [WORKLOAD...]]
 On one CPU the sampler takes its time from the workload, which is the worst case and the steadiest.
 """
 
 import math
-import sys
 from contextlib import ExitStack
 from statistics import fmean, stdev
 
+import click
 from scipy.stats import t as student
 
 from tollgate import session
@@ -58,8 +58,12 @@ def measured(live: Bench, cell: Cell, resolver: Resolver) -> float:
     return found.value("client", job.timed.headline)
 
 
-def main(pairs: int) -> None:
-    plan = Plan(Catalogue(), REQUEST, {})
+@click.command()
+@click.argument("pairs", type=click.IntRange(2), default=12)
+@click.argument("workloads", nargs=-1)
+def main(pairs: int, workloads: tuple[str, ...]) -> None:
+    request = REQUEST.model_copy(update={"workloads": list(workloads) or REQUEST.workloads})
+    plan = Plan(Catalogue(), request, {})
     kit, resolver = session.prepare(plan)
     with ExitStack() as stack:
         enclosure = Enclosure(stack, privilege.reasons(plan))
@@ -79,4 +83,4 @@ def main(pairs: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 12)
+    main()

@@ -1,6 +1,5 @@
 """One QEMU guest: the arguments that are chosen at run time, and the lines to its agents."""
 
-import os
 from pathlib import Path
 
 from tollgate import programs
@@ -10,6 +9,7 @@ from tollgate.rig.node import Node
 from tollgate.rig.testbed import DATA, Allotment, Order, log_reader
 
 BOOT_LIMIT = 240
+MAY_USE_VHOST = ("sh", "-c", "test -r /dev/vhost-net && test -w /dev/vhost-net")
 DATA_DISK = 32 << 30  # sparse
 
 
@@ -45,7 +45,8 @@ class Guest:
             'ip tuntap add "$1" mode tap vnet_hdr $3; ip link set "$1" master "$2" mtu 65000 up',
             *(tap, bridge, "multi_queue" if several else ""),
         )
-        vhost = self._order.accelerator == "kvm" and os.access("/dev/vhost-net", os.R_OK | os.W_OK)
+        # Asked where QEMU runs, since under sudo it may open what the harness may not.
+        vhost = self._order.accelerator == "kvm" and not self._order.room.node.attempt(MAY_USE_VHOST).fault
         self._arguments += [
             f"-netdev tap,id={tap},ifname={tap},script=no,downscript=no,vhost={'on' if vhost else 'off'}"
             + (f",queues={self._cpus}" if several else ""),
