@@ -21,18 +21,19 @@ def of_cells(found: list[Cost]) -> list[str]:
     for cost in found:
         for note in filter(None, [cost.rules_differ, *cost.notes]):
             notes[note].append(cost.cell)
-    return [f"{_scope(cells, len(found))}: {note}" for note, cells in notes.items()]
+    return [f"{_scope(cells, [cost.cell for cost in found])}: {note}" for note, cells in notes.items()]
 
 
-def _scope(cells: list[Cell], total: int) -> str:
-    if len(cells) == total:
+def _scope(cells: list[Cell], every: list[Cell]) -> str:
+    if len(cells) == len(every):
         return "All"
+    counts, totals = (Counter(cell.first.workload for cell in group) for group in (cells, every))
     names: dict[str, dict[str, None]] = defaultdict(dict)
     for cell in cells:
         names[cell.first.workload][cell.name] = None
     workloads: dict[str, list[str]] = defaultdict(list)
     for workload, each in names.items():
-        workloads[", ".join(each)].append(workload)
+        workloads["All" if counts[workload] == totals[workload] else ", ".join(each)].append(workload)
     return "; ".join(f"{each} on {', '.join(shared)}" for each, shared in workloads.items())
 
 

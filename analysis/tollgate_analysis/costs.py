@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from statistics import fmean
 
 from tollgate_analysis import formats
 from tollgate_analysis.cells import Cell
@@ -12,6 +13,7 @@ from tollgate_analysis.table import Row, Table, about, spread
 from tollgate_analysis.tidy import Field
 
 MARGIN = 1.05  # an interval that includes 1 shows "no measurable difference" only if it stays within this
+BATCHED = 1.25  # packets this many times the baseline's size are other work
 
 WORSE, BETTER, SAME, NOISY = "worse", "better", "no measurable difference", "too noisy to tell"
 
@@ -60,8 +62,22 @@ class Cost:
     def bottleneck(self) -> str:
         if self.saturated:
             return "bottleneck varies" if self.saturated == "varies" else f"{self.saturated} saturated"
-        known = all(self.cell.values(role, "cpu_utilisation") for role in ("client", "security", "server"))
-        return "no role saturated" if known else "bottleneck unknown"
+        loads = {role: self.cell.values(role, "cpu_utilisation") for role in ("client", "security", "server")}
+        if not all(loads.values()):
+            return "bottleneck unknown"
+        load, role = max((fmean(values), role) for role, values in loads.items())
+        return f"{role} busiest, at {load:.0%}"
+
+    @property
+    def batching(self) -> str:
+        """Why a defence can beat plain routing: a sender that has to wait for it fills its packets."""
+        cell = self.cell
+        if self.verdict != BETTER or cell.first.kind != "defence" or not cell.baseline:
+            return ""
+        ours, theirs = _packet_size(cell), _packet_size(cell.baseline)
+        if not theirs or ours < BATCHED * theirs:
+            return ""
+        return f"faster than no defence, but its delay made the packets {ours / theirs:.2g} times as large"
 
     @property
     def unpaired(self) -> int:
@@ -86,11 +102,22 @@ class Cost:
         notes = [note for sample in self.cell.valid for note in sample.trial.notes]
         if any(sample.trial.encrypted for sample in self.cell.valid):
             notes.append("the payload was encrypted")
+        if self.batching:
+            notes.append(self.batching)
         if self.unpaired:
             notes.append(
                 f"{formats.count(self.unpaired, 'trial')} without a baseline partner, not in the ratio"
             )
         return list(dict.fromkeys(notes))
+
+
+def _packet_size(cell: Cell) -> float:
+    """The mean of what the busier of the two ends sent. Zero where that is unknown."""
+    sent, packets = max(
+        (sum(cell.values(role, "tx_bytes")), sum(cell.values(role, "tx_packets")))
+        for role in ("client", "server")
+    )
+    return sent / packets if packets else 0
 
 
 def judge(ratio: Estimate, higher_is_better: bool) -> str:

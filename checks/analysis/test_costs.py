@@ -176,11 +176,32 @@ def test_a_parameter_left_at_its_default_is_a_point_of_the_sweep():
     [
         (["host", "security", "security"], True, "security saturated"),
         (["host", "security", None], True, "bottleneck varies"),
-        (["host", None, None], True, "no role saturated"),
+        (["host", None, None], True, "security busiest, at 85%"),
         ([None, None, None], False, "bottleneck unknown"),
     ],
 )
 def test_the_bottleneck_is_what_most_trials_show(roles, detail, text):
-    found = trials([NONE], blocks=3, detail=detail)
-    found = [each.model_copy(update={"saturated": role}) for each, role in zip(found, roles, strict=True)]
+    loads = {"client": 0.1, "security": 0.85, "server": 0.3} if detail else {}
+    metrics = [Metric(role=role, metric="cpu_utilisation", value=loads[role], unit="1") for role in loads]
+    found = [
+        trial(NONE, "redis", block, 1, metrics).model_copy(update={"saturated": role})
+        for block, role in enumerate(roles, 1)
+    ]
     assert report(found).costs[0].bottleneck == text
+
+
+@pytest.mark.parametrize(("rate", "size", "noted"), [(2, 63000, True), (2, 9000, False), (0.5, 63000, False)])
+def test_a_defence_that_wins_by_larger_packets_is_explained(rate, size, noted):
+    def sent(size):
+        counts = {"tx_bytes": 100 * size, "tx_packets": 100}
+        return [Metric(role="client", metric=name, value=counts[name], unit="1") for name in counts]
+
+    found = [
+        each
+        for block in (1, 2, 3)
+        for each in (
+            trial(NONE, "netperf-stream", block, 5e9, sent(9000)),
+            trial(SNIFFER, "netperf-stream", block, rate * 5e9 + block, sent(size)),
+        )
+    ]
+    assert ("packets 7 times as large" in row(report(found), "costs", config="b3")["notes"]) == noted

@@ -88,6 +88,14 @@ def test_the_saturated_role_is_named(security, whole, apart, saturated):
     assert (window.saturated(), window.notes()) == (saturated, [])
 
 
+@pytest.mark.parametrize(("guest_cpus", "saturated"), [(1, "host"), (2, None)])
+def test_roles_can_fill_their_guest_on_a_host_with_room(guest_cpus, saturated):
+    roles = {"client": 0.6, "security": 0, "server": 0.35}
+    tallies = {role: tally("processes", {"cpu_user": busy}, cpus=1) for role, busy in roles.items()}
+    window = Window(False, {}, tallies | {"testbed": host(1, 1)}, guest_cpus=guest_cpus)
+    assert window.saturated() == saturated
+
+
 def test_costs_are_per_decimal_gigabyte():
     window = Window(False, {}, {"client": tally("processes", {"cpu_user": 1})})
     metrics = window.metrics([Metric(role="client", metric="bytes", value=8e9, unit="B")])

@@ -34,6 +34,7 @@ def _domains(kind: str) -> dict[str, str]:
 
 _MODES = {"cpu_user": "user", "cpu_system": "system", "cpu_softirq": "softirq", "cpu_iowait": "I/O wait"}
 _ALLOTMENT = f"As a share of the security node's CPUs. {_SOFTIRQ}"
+_SEVERAL_CPUS = "Measured on the security node. None can happen on one CPU, which is a VM's default."
 _SUBJECTS = [
     _Subject(7, None, "throughput", "Throughput", {"throughput": ""}, "Measured by the client."),
     _Subject(None, 8, "latency", "Mean latency", {"latency": ""}, "Measured by the client."),
@@ -48,9 +49,9 @@ _SUBJECTS = [
         _MODES | {"cpu_steal": "steal", "cpu_other": "other"},
         f"The rest is idle. {_SOFTIRQ}",
     ),
-    _Subject(17, 18, "tlb-shootdowns", "TLB shootdowns", {"tlb_shootdowns": ""}),
+    _Subject(17, 18, "tlb-shootdowns", "TLB shootdowns", {"tlb_shootdowns": ""}, _SEVERAL_CPUS),
     _Subject(19, 20, "context-switches", "Context switches", {"context_switches": ""}),
-    _Subject(21, 22, "migrations", "CPU migrations", {"migrations": ""}),
+    _Subject(21, 22, "migrations", "CPU migrations", {"migrations": ""}, _SEVERAL_CPUS),
     _Subject(23, 24, "dtlb-misses", "Data TLB misses", {"dtlb_misses": ""}),
     _Subject(25, 26, "page-faults", "Page faults", {"page_faults": ""}),
     _Subject(27, 28, "ipc", "Instructions per cycle", {"ipc": ""}),

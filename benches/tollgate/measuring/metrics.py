@@ -37,6 +37,7 @@ class Meter:
         self._emulated = testbed.accelerator == "tcg"
         self._apart = placement.apart
         self._opaque = testbed.opaque
+        self._guest_cpus = testbed.guest_cpus
         shared = testbed.scope == "processes"
         self._sources: dict[str, Source] = {
             role: Source(
@@ -79,7 +80,7 @@ class Meter:
                 for role, source in self._sources.items()
             }
         )
-        window = Window(self._apart, self._opaque, kernels=self._kernels)
+        window = Window(self._apart, self._opaque, kernels=self._kernels, guest_cpus=self._guest_cpus)
         try:
             yield window
         finally:
@@ -116,6 +117,7 @@ class Window:
     opaque: Mapping[Role, str] = field(default_factory=dict)  # roles that were not sampled, and why
     tallies: dict[str, Tally] = field(default_factory=dict)
     kernels: dict[str, str] = field(default_factory=dict)  # by role, on real hosts
+    guest_cpus: int | None = None  # where the roles share one guest
 
     def metrics(self, work: list[Metric]) -> list[Metric]:
         done = {metric.metric: metric.value for metric in work}
@@ -146,7 +148,8 @@ class Window:
             return "host"
         busiest = max(loads, key=loads.__getitem__)
         if loads[busiest] < SATURATED:
-            return None
+            used = sum(load * self.tallies[role].cpus for role, load in loads.items())
+            return "host" if self.guest_cpus and used >= SATURATED * self.guest_cpus else None
         return "host" if busiest in self._sharing() else busiest
 
     def notes(self) -> list[str]:

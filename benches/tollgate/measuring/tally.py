@@ -75,7 +75,7 @@ class Tally:
         self._role = role
         self._scope = scope
         self._recording = recording
-        self._cpus = allotted or recording.cpus
+        self.cpus = allotted or recording.cpus
         samples = recording.samples
         self.times = [sample["time"] - samples[0]["time"] for sample in samples[1:]]
         self.seconds = self.times[-1]
@@ -111,7 +111,7 @@ class Tally:
         # The modes are sampled at timer ticks, and an idle CPU has none, so they miss the packets that it
         # forwards in interrupts. Idle time is measured by the clock.
         resting = spent["cpu_idle"] + spent["cpu_iowait"] + spent["cpu_steal"]
-        return max(ticked, self._cpus * seconds - resting)
+        return max(ticked, self.cpus * seconds - resting)
 
     def _add_cpu(self) -> None:
         modes = {name: steps for name, steps in self.steps.items() if name.startswith("cpu_")}
@@ -121,10 +121,10 @@ class Tally:
         ]
         self.steps["cpu_total"] = busy
         self.steps["cpu_utilisation"] = [
-            time / span / self._cpus for time, span in zip(busy, self._spans, strict=True)
+            time / span / self.cpus for time, span in zip(busy, self._spans, strict=True)
         ]
         self.totals["cpu_total"] = self._busy(self.totals, self.seconds)
-        self.totals["cpu_utilisation"] = self.totals["cpu_total"] / self.seconds / self._cpus
+        self.totals["cpu_utilisation"] = self.totals["cpu_total"] / self.seconds / self.cpus
 
     def _foreign(self, everyone: float) -> float:
         """CPU time that was surely not the testbed's. A kernel thread's may be, as WireGuard's is."""

@@ -54,4 +54,4 @@ def boot(order: Order) -> Testbed:
         *signs.of_container(order, server, machine),
         *signs.declared(order, server),
     ]
-    return Testbed(nodes, order.topology.links, "processes", order.accelerator, signs=shown)
+    return Testbed(nodes, order.topology.links, "processes", order.accelerator, signs=shown, guest_cpus=cpus)
