@@ -7,6 +7,10 @@ from statistics import geometric_mean
 
 import pytest
 
+from tollgate.entries.catalogue import Catalogue
+from tollgate.planning.plan import Plan
+from tollgate.storage.earlier import Earlier
+
 STORED = Path(__file__).with_name("format-1")
 
 
@@ -30,3 +34,12 @@ def test_its_request_can_still_be_planned(tollgate):
     result = tollgate("run", "--from", STORED, "--dry-run")
     assert result.status == 0, result.stderr
     assert "4 trials of 1 s" in result.stdout
+
+
+def test_a_repeat_keeps_the_defaults_of_its_day(tmp_path):
+    copy = shutil.copytree(STORED, tmp_path / "old")
+    run = json.loads((copy / "run.json").read_text())
+    run["parameters"] |= {"netperf-rr.size": [77], "netperf-rr.since_removed": [1]}
+    (copy / "run.json").write_text(json.dumps(run))
+    plan = Plan(Catalogue(), Earlier(copy).from_copies(), {})
+    assert plan.parameters["netperf-rr.size"] == [77]

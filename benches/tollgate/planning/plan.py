@@ -27,8 +27,18 @@ class Plan:
         self.request = request
         self.skipped: list[Skipped] = []
         declared = self._declared = catalogue.params
+        # A file's stored value is only its name, and the copy in inputs/ stands for it.
+        repeated = {
+            key: request.defaults[key]
+            for owner in declared
+            for name, param in declared[owner].items()
+            if (key := f"{owner}.{name}") in request.defaults
+            and param.default is not None
+            and params.kind(param) != "file"
+        }
         self._defaults = {
-            key: params.check(key, params.lookup(declared, key), value) for key, value in defaults.items()
+            key: params.check(key, params.lookup(declared, key), value)
+            for key, value in {**defaults, **repeated}.items()
         }
         self._names = {config: name for name, config in catalogue.all.configurations.items()}
         experiments = self._experiments()

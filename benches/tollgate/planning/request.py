@@ -38,6 +38,7 @@ class Request(BaseModel):
     duration: int  # whole seconds, since most of the tools take no fraction
     warmup: int
     settings: dict[str, list[Value]]
+    defaults: dict[str, Value] = {}  # those of the run that this one repeats
     rules: Path | None
     extensions: list[Path]
     seed: int

@@ -33,7 +33,7 @@ class Earlier:
             ) from None
 
     def from_copies(self) -> Request:
-        """The request, with the files in inputs/ in place of the user's."""
+        """The request, with the files in inputs/ in place of the user's, and the defaults of that day."""
         copies = self.folder.resolve() / "inputs"
         for name, digest in self.run.inputs.items():
             if not (copies / name).is_file() or cache.file_digest(copies / name) != digest:
@@ -43,7 +43,8 @@ class Earlier:
                 )
         top = Path(self.run.inputs_root)
         places = {str(top / name): str(copies / name) for name in self.run.inputs}
-        return self.request.with_files(places)
+        defaults = {key: values[0] for key, values in self.run.parameters.items() if len(values) == 1}
+        return self.request.with_files(places).model_copy(update={"defaults": defaults})
 
     def require_request(self, request: Request) -> None:
         if changed := [name for name, value in request if value != getattr(self.request, name)]:
