@@ -8,9 +8,7 @@ in
     payload = stream // {
       description = "Bulk TCP that repeats the start of a file, with netperf";
       params = {
-        size = stream.params.size // {
-          default = 131072;
-        };
+        size = removeAttrs stream.params.size [ "paper" ];
         file = {
           type = "file";
           default = null;

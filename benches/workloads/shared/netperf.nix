@@ -76,8 +76,10 @@ in
       ];
     }
     // {
+      # With netperf's own 16 KiB, plain routing sends small packets, and a defence that delays them looks free.
       params.size = {
-        default = 16384;
+        default = 131072;
+        paper = 16384;
         min = 1;
         max = 1048576;
         description = "Bytes in each write.";
