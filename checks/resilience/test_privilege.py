@@ -15,6 +15,7 @@ STOCK, RAISED = 212992, 64 << 20
     [
         ("b1", STOCK, True, None),
         ("b7", STOCK, True, None),
+        ("b5", STOCK, True, "you may not open /no/tun"),
         ("b3", RAISED, True, None),
         ("b3", STOCK, True, "net.core.rmem_max is below 67108864"),
         ("b2", STOCK, True, "net.core.rmem_max is below 67108864"),
@@ -24,6 +25,7 @@ STOCK, RAISED = 212992, 64 << 20
 def test_sudo_is_used_only_for_a_reason(tmp_path, monkeypatch, config, rmem_max, namespaces, reason):
     (setting := tmp_path / "rmem_max").write_text(f"{rmem_max}\n")
     monkeypatch.setattr(privilege, "RMEM_MAX", setting)
+    monkeypatch.setattr(privilege, "TUN", "/no/tun" if reason and "tun" in reason else setting)
     monkeypatch.setattr(privilege, "user_namespaces_work", lambda: namespaces)
     sizes = {"profile": "quick", "trials": 1, "duration": 1, "warmup": 1, "seed": 1}
     request = Request(

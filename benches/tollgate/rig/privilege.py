@@ -24,6 +24,7 @@ OF_ROOT = {"apparmor", "bpf-lsm", "dm-crypt", "ebpf", "root"}
 # What our NFQUEUE defences ask for. Only root may exceed net.core.rmem_max, and a full buffer drops packets.
 QUEUE_BUFFER = 64 << 20
 RMEM_MAX = Path("/proc/sys/net/core/rmem_max")
+TUN = Path("/dev/net/tun")
 
 
 @memoised
@@ -40,6 +41,8 @@ def reasons(plan: "Plan") -> list[str]:
     for cell in plan.share:
         platform = known.platforms[cell.platform]
         found += [f"{cell.platform} needs it"] * ("root" in platform.needs)
+        if platform.driver == "vm" and not os.access(TUN, os.R_OK | os.W_OK):
+            found.append(f"you may not open {TUN}, which links VMs")
         if platform.machine or platform.driver == "ssh":
             continue
         found += ["--flamegraph profiles the host's kernel"] * plan.request.flamegraph
