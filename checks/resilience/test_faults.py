@@ -6,13 +6,15 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
 
 from support import processes
 from support.processes import eventually
+from tollgate.errors import NodeError
+from tollgate.rig.enclosure import Enclosure
 from tollgate_analysis import folder
 
 pytestmark = pytest.mark.live
@@ -95,3 +97,12 @@ def test_a_killed_part_leaves_true_results_and_a_clean_host(tollgate, seed, reco
     if resumed.status == 0:
         boots = [{trial.boot for trial in trials if trial.kind == kind} for kind in ("baseline", "defence")]
         assert boots[0] & boots[1]
+
+
+def test_losing_the_hosts_agent_is_named_as_the_cause():
+    with pytest.raises(NodeError, match="the host role has ended"), ExitStack() as stack:
+        enclosure = Enclosure(stack)
+        agent = next(filter(IS["agent"], processes.below(os.getpid())))
+        os.kill(agent.pid, signal.SIGKILL)
+        assert eventually(lambda: not enclosure.scratch.exists())
+        stack.enter_context(enclosure.room())

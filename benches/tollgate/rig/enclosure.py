@@ -85,6 +85,16 @@ class Enclosure:
         self.host = line.answer("host", _reader(log), lambda: process.poll() is not None)
         stack.callback(self.host.close)
         self.host.hello()
+        stack.enter_context(self._explaining())
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """The scratch folder goes with the host's agent. If that has ended, a call raises the cause."""
+        try:
+            yield
+        except FileNotFoundError:
+            self.host.run("true")
+            raise
 
     def require_space(self) -> None:
         """The roles keep their data and logs on the cache's disk."""
