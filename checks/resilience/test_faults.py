@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -36,6 +36,17 @@ def host_state():
     }
 
 
+def send(pid, number):
+    """Whether the process was still there. In a testbed that was made with sudo, it is root's."""
+    try:
+        os.kill(pid, number)
+    except PermissionError:
+        return subprocess.run(["sudo", "kill", f"-{number:d}", str(pid)]).returncode == 0
+    except ProcessLookupError:
+        return False
+    return True
+
+
 def strike(run, victim, chance):
     """The run's processes at that moment, and whether a container's load was under way."""
     found = processes.below(run.pid)
@@ -43,10 +54,8 @@ def strike(run, victim, chance):
     if not targets:
         return None
     loaded = any(process.program == "h2load" and process.alive for process in found)
-    with suppress(ProcessLookupError):
-        os.kill(chance.choice(targets), signal.SIGINT if victim == "interrupt" else signal.SIGKILL)
-        return found, loaded
-    return None
+    hit = send(chance.choice(targets), signal.SIGINT if victim == "interrupt" else signal.SIGKILL)
+    return (found, loaded) if hit else None
 
 
 @pytest.mark.parametrize("seed", range(MOMENTS))
@@ -103,6 +112,6 @@ def test_losing_the_hosts_agent_is_named_as_the_cause():
     with pytest.raises(NodeError, match="the host role has ended"), ExitStack() as stack:
         enclosure = Enclosure(stack)
         agent = next(filter(IS["agent"], processes.below(os.getpid())))
-        os.kill(agent.pid, signal.SIGKILL)
+        assert send(agent.pid, signal.SIGKILL)
         assert eventually(lambda: not enclosure.scratch.exists())
         stack.enter_context(enclosure.room())
