@@ -21,13 +21,15 @@ def of_cells(found: list[Cost]) -> list[str]:
     for cost in found:
         for note in filter(None, [cost.rules_differ, *cost.notes]):
             notes[note].append(cost.cell)
-    return [f"{_scope(cells, [cost.cell for cost in found])}: {note}" for note, cells in notes.items()]
+    totals = Counter(cost.cell.first.workload for cost in found)
+    return [f"{_scope(cells, totals)}: {note}" for note, cells in notes.items()]
 
 
-def _scope(cells: list[Cell], every: list[Cell]) -> str:
-    if len(cells) == len(every):
+def _scope(cells: list[Cell], totals: Counter[str]) -> str:
+    """`totals` counts the report's cells by workload."""
+    counts = Counter(cell.first.workload for cell in cells)
+    if counts == totals:
         return "All"
-    counts, totals = (Counter(cell.first.workload for cell in group) for group in (cells, every))
     names: dict[str, dict[str, None]] = defaultdict(dict)
     for cell in cells:
         names[cell.first.workload][cell.name] = None

@@ -102,8 +102,8 @@ class Cost:
         notes = [note for sample in self.cell.valid for note in sample.trial.notes]
         if any(sample.trial.encrypted for sample in self.cell.valid):
             notes.append("the payload was encrypted")
-        if self.batching:
-            notes.append(self.batching)
+        if batching := self.batching:
+            notes.append(batching)
         if self.unpaired:
             notes.append(
                 f"{formats.count(self.unpaired, 'trial')} without a baseline partner, not in the ratio"
