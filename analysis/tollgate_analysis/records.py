@@ -41,10 +41,27 @@ class Check(Record):
     detail: str = ""
 
 
+class Depth(Record):
+    """How far into the workload's own flows a marker was stopped, in one direction."""
+
+    direction: Literal["to server", "to client"]
+    protocol: Literal["tcp", "udp"]
+    shown: int  # bytes that had crossed in that flow before the deepest marker that was stopped
+    timed: int  # bytes that the longest timed flow carried
+
+
+# proven: the proof held on the workload's own path. bypassed: inspection ended inside the workload's flows,
+# and --allow-bypass kept the trial. probed: the proof held beside the workload's path, not on it.
+# unproven: the defence declares no proof.
+ProofStatus = Literal["proven", "bypassed", "probed", "unproven", "failed"]
+
+
 class Proof(Record):
     kind: str
-    status: Literal["proven", "unproven", "failed"]
+    status: ProofStatus
+    summary: str = ""  # one sentence on what was shown, and what was not
     checks: list[Check] = []
+    depths: list[Depth] = []
     cut_short: bool = False  # it counts as failed only because the workload failed before its end
 
 
@@ -57,8 +74,19 @@ class Link(Record):
 class RuleCounts(Record):
     loaded: int
     skipped: int
-    applicable: int | None  # loaded rules whose header fits the workload's flows
+    applicable: int | None  # loaded rules that can fire on the workload's flows, direction included
     digest: str  # equal for two defences exactly when they enforce the same rules
+    blocking: int | None = None  # loaded rules that drop or reject
+    alerting: int | None = None  # loaded rules that only alert
+
+
+class RuleHit(Record):
+    """What one rule did to the workload's own traffic during a trial."""
+
+    sid: int
+    message: str
+    alerts: int  # matches that let the packet through
+    drops: int
 
 
 class Trial(Record):
@@ -89,6 +117,7 @@ class Trial(Record):
     reason: str | None  # why the trial is invalid
     proof: Proof
     rules: RuleCounts | None = None
+    hits: list[RuleHit] | None = None  # None where the defence cannot tell
     encrypted: bool = False
     headline: str  # the metric that stands for the workload
     higher_is_better: bool
@@ -149,5 +178,6 @@ class Run(Record):
     privilege: Literal["root", "user namespace"] = "root"
     accelerator: Literal["kvm", "tcg"] | None
     links: dict[str, Link]  # by configuration
+    planned: list[str] | None = None  # the cells that this run, or this shard, is to measure
     skipped: list[Skipped] = []
     precision: str | None = None  # how --precision ended
