@@ -39,11 +39,13 @@ in
       inherit port;
     }
   ];
-  server = { out, ... }: [
-    "${out}/udp-no-drop"
-    "serve"
-    port
-  ];
+  server =
+    { out, ... }:
+    [
+      "${out}/udp-no-drop"
+      "serve"
+      port
+    ];
   client =
     {
       params,

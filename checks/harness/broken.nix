@@ -2,7 +2,11 @@
 let
   withRule = rule: {
     variantOf = "sniffer";
-    files = { marker, ... }: { "broken.rules" = rule marker + "\n"; };
+    files =
+      { marker, ... }:
+      {
+        "broken.rules" = rule marker + "\n";
+      };
     start = sniffer [ ];
   };
   sniffer =

@@ -4,7 +4,6 @@ from tollgate.kits import prerequisites
 
 PACKAGES = {
     "git": "git",
-    "shellcheck": "shellcheck",
     "chromium": "chromium",
     "ssh": "openssh-client",
     "podman": "podman",

@@ -1,13 +1,15 @@
 """Prints a folder with nixfmt and deadnix. Debian has neither, so they are built from their crates, once."""
 
 import os
+import tomllib
 from pathlib import Path
 
 from tollgate import cache, programs
 from tollgate.entries.catalogue import Catalogue
 from tollgate_debian import builds, layers, sandbox
 
-CRATES = ["nixfmt_rs@0.5.3", "deadnix@1.3.1"]
+PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
+CRATES = [pin.replace("==", "@") for pin in PROJECT["tool"]["tollgate"]["lint-crates"]]
 RUST = ["cargo/trixie-backports", "rustc/trixie-backports"]
 
 # Static, since they run on the host, whose C library may be older.

@@ -16,12 +16,14 @@
         "linuxHeaders"
       ];
     };
-    setup = { out, interfaces, ... }: ''
-      for link in ${toString interfaces}; do
-        tc qdisc add dev $link clsact
-        tc filter add dev $link ingress bpf direct-action object-file ${out}/no-tftp.o section tc
-      done
-    '';
+    setup =
+      { out, interfaces, ... }:
+      ''
+        for link in ${toString interfaces}; do
+          tc qdisc add dev $link clsact
+          tc filter add dev $link ingress bpf direct-action object-file ${out}/no-tftp.o section tc
+        done
+      '';
     stop =
       { interfaces, ... }:
       "for link in ${toString interfaces}; do tc qdisc delete dev $link clsact; done";

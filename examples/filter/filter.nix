@@ -26,12 +26,14 @@
         marker
       ];
     ready.log = "ready";
-    counters = { log, ... }: [
-      {
-        file = log;
-        read.dropped.count = "dropped";
-      }
-    ];
+    counters =
+      { log, ... }:
+      [
+        {
+          file = log;
+          read.dropped.count = "dropped";
+        }
+      ];
     hook = "pass-nfqueue-segmented";
     proof = "blocks-marker";
   };

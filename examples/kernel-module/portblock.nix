@@ -24,9 +24,11 @@
         read.dropped.regex = "\\d+";
       }
     ];
-    proof = { params, ... }: {
-      kind = "blocks-port";
-      inherit (params) port;
-    };
+    proof =
+      { params, ... }:
+      {
+        kind = "blocks-port";
+        inherit (params) port;
+      };
   };
 }

@@ -1,5 +1,6 @@
 # A NixOS module for all three roles.
-{ pkgs, ... }: {
+{ pkgs, ... }:
+{
   boot.kernelPackages = pkgs.linuxPackages_6_12;
 
   tollgate.extensions = [ ./string-match.nix ];

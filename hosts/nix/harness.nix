@@ -7,7 +7,7 @@
 }:
 let
   inherit (lib.importTOML ../../pyproject.toml) project;
-  named = requirement: python.pkgs.${lib.head (builtins.match "([a-z0-9-]+).*" requirement)};
+  named = requirement: python.pkgs.${import ./requirement-name.nix lib requirement};
 in
 buildPythonPackage {
   pname = project.name;

@@ -11,21 +11,25 @@ let
     "xfrm policy add src ${from.inner} dst ${to.inner} dir ${direction} tmpl ${tunnel from to}";
 in
 import ./tunnel/common.nix {
-  setup = { here, there, ... }: ''
-    ip -batch - <<'END'
-    ${state here there}
-    ${state there here}
-    ${policy "out" here there}
-    ${policy "in" there here}
-    ${policy "fwd" there here}
-    END
-  '';
-  stop = { here, there, ... }: ''
-    ip xfrm policy deleteall src ${here.inner} dst ${there.inner}
-    ip xfrm policy deleteall src ${there.inner} dst ${here.inner}
-    ip xfrm state deleteall src ${here.outer} dst ${there.outer}
-    ip xfrm state deleteall src ${there.outer} dst ${here.outer}
-  '';
+  setup =
+    { here, there, ... }:
+    ''
+      ip -batch - <<'END'
+      ${state here there}
+      ${state there here}
+      ${policy "out" here there}
+      ${policy "in" there here}
+      ${policy "fwd" there here}
+      END
+    '';
+  stop =
+    { here, there, ... }:
+    ''
+      ip xfrm policy deleteall src ${here.inner} dst ${there.inner}
+      ip xfrm policy deleteall src ${there.inner} dst ${here.inner}
+      ip xfrm state deleteall src ${here.outer} dst ${there.outer}
+      ip xfrm state deleteall src ${there.outer} dst ${here.outer}
+    '';
   bytes = {
     command = ''
       ip -statistics xfrm state | {

@@ -1,12 +1,15 @@
 import ./suricata/af-packet.nix
   # One link carries both directions.
-  ({ links, ... }: [
-    {
-      inherit (links.security.client) interface;
-      cluster-id = 99;
-      tpacket-v3 = true;
-    }
-  ])
+  (
+    { links, ... }:
+    [
+      {
+        inherit (links.security.client) interface;
+        cluster-id = 99;
+        tpacket-v3 = true;
+      }
+    ]
+  )
   { missed.json = "message.capture.kernel_drops"; }
 // {
   description = "Suricata, passive: it alerts, and stops nothing";

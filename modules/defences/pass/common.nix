@@ -9,12 +9,14 @@ target: packages: {
     inherit packages;
   };
   ready.log = "ready";
-  counters = { dir, ... }: [
-    {
-      socket = "${dir}/stats";
-      read.packets.json = "packets";
-      read.bytes.json = "bytes";
-    }
-  ];
+  counters =
+    { dir, ... }:
+    [
+      {
+        socket = "${dir}/stats";
+        read.packets.json = "packets";
+        read.bytes.json = "bytes";
+      }
+    ];
   proof = "passes";
 }

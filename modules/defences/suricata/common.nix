@@ -17,33 +17,37 @@ counters: {
     };
   };
   enforces = "all";
-  files = { variables, ... }: {
-    "tuned.yaml" = import ./yaml.nix (import ./tuned.nix variables);
-    "empty" = "";
-  };
+  files =
+    { variables, ... }:
+    {
+      "tuned.yaml" = import ./yaml.nix (import ./tuned.nix variables);
+      "empty" = "";
+    };
   ready.log = "Engine started";
 
-  counters = { dir, ... }: [
-    {
-      file = "${dir}/alerts.log";
-      read.dropped.count = "\\[Drop\\]";
-      read.alerts.count = "\n";
-    }
-    {
-      socket = "${dir}/command.socket";
-      send = [
-        ''{"version": "0.2"}''
-        ''{"command": "dump-counters"}''
-      ];
-      read = counters // {
-        bytes.json = "message.decoder.bytes";
-        packets.json = "message.decoder.pkts";
-        invalid_checksums.json = "message.tcp.invalid_checksum";
-        # The workers publish their counters every three seconds, but write their log at once.
-        synced.json = "message.detect.alert";
-      };
-    }
-  ];
+  counters =
+    { dir, ... }:
+    [
+      {
+        file = "${dir}/alerts.log";
+        read.dropped.count = "\\[Drop\\]";
+        read.alerts.count = "\n";
+      }
+      {
+        socket = "${dir}/command.socket";
+        send = [
+          ''{"version": "0.2"}''
+          ''{"command": "dump-counters"}''
+        ];
+        read = counters // {
+          bytes.json = "message.decoder.bytes";
+          packets.json = "message.decoder.pkts";
+          invalid_checksums.json = "message.tcp.invalid_checksum";
+          # The workers publish their counters every three seconds, but write their log at once.
+          synced.json = "message.detect.alert";
+        };
+      }
+    ];
   lag = {
     until = "synced";
     reaches = "alerts";

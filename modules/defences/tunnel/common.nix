@@ -68,8 +68,10 @@ in
   setup = atEachEnd setup;
   stop = atEachEnd stop;
   counters = [ bytes ];
-  proof = { params, ... }: {
-    kind = "no-clear-text";
-    links = [ "client" ] ++ (if farEnd params == "server" then [ "server" ] else [ ]);
-  };
+  proof =
+    { params, ... }:
+    {
+      kind = "no-clear-text";
+      links = [ "client" ] ++ (if farEnd params == "server" then [ "server" ] else [ ]);
+    };
 }
