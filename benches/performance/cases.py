@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tollgate.entries.definitions import Value
+from tollgate.model.definitions import Value
 from tollgate.planning import rulegen
 
 TOLLGATE = [sys.executable, "-P", "-m", "tollgate"]

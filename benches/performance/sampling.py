@@ -11,18 +11,16 @@ from statistics import fmean, stdev
 import click
 from scipy.stats import t as student
 
-from tollgate import session
-from tollgate.entries.catalogue import Catalogue
-from tollgate.measuring.findings import Findings
+from tollgate.catalogue.loader import Catalogue
 from tollgate.measuring.load import Load
+from tollgate.measuring.result import TrialResult
 from tollgate.measuring.trial import TrialRun
-from tollgate.planning.cell import Cell
-from tollgate.planning.plan import Plan
-from tollgate.planning.request import Request
-from tollgate.planning.resolver import Resolver
-from tollgate.rig import bench, privilege
-from tollgate.rig.bench import Bench
-from tollgate.rig.enclosure import Enclosure
+from tollgate.model.cell import ResolvedCell
+from tollgate.model.request import Request
+from tollgate.planning.selection import Selection
+from tollgate.run import boot, session
+from tollgate.run.boot import Boot
+from tollgate.testbed.namespaces import RunNamespaces
 
 REQUEST = Request(
     configs=["b1"],
@@ -39,19 +37,19 @@ REQUEST = Request(
 )
 
 
-def bare(live: Bench, cell: Cell, resolver: Resolver) -> float:
-    job = resolver.job(cell, live.testbed.links)
-    live.wiring.apply(cell.link, bridged=False)
+def bare(live: Boot, cell: ResolvedCell) -> float:
+    job = cell.job
+    live.links.apply(cell.link, bridged=False)
     with live.servers.serving(job, ()):
         load = Load(live.testbed, job, (), ())
         load.warm_up(REQUEST.warmup)
         work, _ = load.timed(REQUEST.duration, lambda: None)
-        return Findings(work=work).value("client", job.timed.headline)
+        return TrialResult(work=work).value("client", job.timed.headline)
 
 
-def measured(live: Bench, cell: Cell, resolver: Resolver) -> float:
-    job = resolver.job(cell, live.testbed.links)
-    with live.defended(cell, resolver.defences(cell, live.testbed.links)) as defences:
+def measured(live: Boot, cell: ResolvedCell) -> float:
+    job = cell.job
+    with live.defended(cell) as defences:
         found = TrialRun(live.testbed, live.meter.window, defences, job, REQUEST).run(live.servers)
     if found.failure:
         raise found.failure
@@ -63,19 +61,18 @@ def measured(live: Bench, cell: Cell, resolver: Resolver) -> float:
 @click.argument("workloads", nargs=-1)
 def main(pairs: int, workloads: tuple[str, ...]) -> None:
     request = REQUEST.model_copy(update={"workloads": list(workloads) or REQUEST.workloads})
-    plan = Plan(Catalogue(), request, {})
-    kit, resolver = session.prepare(plan)
+    kit, plan = session.prepare(Selection(Catalogue(), request, {}))
     with ExitStack() as stack:
-        enclosure = Enclosure(stack, privilege.reasons(plan))
+        namespaces = RunNamespaces(stack, plan.root_reasons)
         arms = {
-            arm: stack.enter_context(bench.booted(plan, plan.cells[0], kit, enclosure, None))
+            arm: stack.enter_context(boot.booted(plan, plan.cells[0], kit, namespaces, None))
             for arm in (bare, measured)
         }
         for cell in plan.cells:
             logs = []
             for pair in range(pairs):
                 order = (bare, measured) if pair % 2 else (measured, bare)
-                found = {arm: arm(arms[arm], cell, resolver) for arm in order}
+                found = {arm: arm(arms[arm], cell) for arm in order}
                 logs.append(math.log(found[measured] / found[bare]))
             margin = student.ppf(0.975, pairs - 1) * stdev(logs) / math.sqrt(pairs)
             low, ratio, high = (math.exp(fmean(logs) + side * margin) for side in (-1, 0, 1))

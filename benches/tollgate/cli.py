@@ -6,9 +6,8 @@ import sys
 
 import click
 
-from tollgate import commands
+from tollgate import commands, interrupts
 from tollgate.errors import FULL, TollgateError, UsageError, full_disk, unknown
-from tollgate.interface import interrupts
 from tollgate_analysis.errors import ResultsError
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import tollgate_agent
+
 _PACKAGE = Path(__file__).resolve().parent
 
 ROOT = _PACKAGE / "tree" if (_PACKAGE / "tree").is_dir() else _PACKAGE.parents[1]
-AGENT = ROOT / "benches" / "agent"
+AGENT = Path(tollgate_agent.__file__).resolve().parents[1]  # the folder that holds the agent's package
 
 
 def source_files(sources: list[Path]) -> Iterator[tuple[Path, Path]]:

@@ -5,8 +5,8 @@ import struct
 import pytest
 
 from support.command import CHECKOUT, value
+from tollgate.host import features
 from tollgate.measuring import capture
-from tollgate.planning import features
 
 pytestmark = pytest.mark.live
 

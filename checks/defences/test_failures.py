@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tollgate.planning import features
+from tollgate.host import features
 
 pytestmark = pytest.mark.live
 

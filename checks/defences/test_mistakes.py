@@ -2,7 +2,7 @@
 
 import pytest
 
-from tollgate.planning import features
+from tollgate.host import features
 
 NAME = "my 'own' \"file\".nix"
 

@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from tollgate.entries.catalogue import Catalogue
+from tollgate.catalogue.loader import Catalogue
 from tollgate.kits.kit import Kit
 
 ROOT = Path(__file__).parents[2]

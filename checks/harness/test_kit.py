@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from tollgate import cache
-from tollgate.kits import images, kit, prerequisites
+from tollgate.host import prerequisites
+from tollgate.kits import images, kit
 
 pytestmark = pytest.mark.live
 

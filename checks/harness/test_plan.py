@@ -1,9 +1,9 @@
 """Cells, baselines and the order of a block."""
 
-from tollgate.entries.catalogue import Catalogue
+from tollgate.catalogue.loader import Catalogue
+from tollgate.model.request import Request
 from tollgate.planning import schedule
-from tollgate.planning.plan import Plan
-from tollgate.planning.request import Request
+from tollgate.planning.selection import Selection
 
 
 def plan(configs, workloads=("redis",), **settings):
@@ -20,7 +20,7 @@ def plan(configs, workloads=("redis",), **settings):
         extensions=[],
         seed=1,
     )
-    return Plan(Catalogue(), request, {})
+    return Selection(Catalogue(), request, {})
 
 
 def test_all_is_the_eight_and_the_baseline_of_b4():
@@ -48,7 +48,7 @@ def test_a_block_starts_each_defence_once_in_an_order_that_the_seed_decides():
 
     def orders(seed):
         return [
-            tuple(stint.cells[0].config for stint in schedule.block(cells, number, seed))
+            tuple(batch.cells[0].config for batch in schedule.block(cells, number, seed))
             for number in range(60)
         ]
 

@@ -40,11 +40,10 @@ def test_the_wheel_builds_the_kit_and_measures(tollgate, installed):
 def test_every_file_that_the_catalogue_names_travels_in_the_wheel(installed):
     script = """
 from tollgate import tree
-from tollgate.entries.catalogue import Catalogue
+from tollgate.catalogue.loader import Catalogue
 catalogue = Catalogue()
-with catalogue.rehearsal():
-    for name in catalogue.all.defences: catalogue.defence(name, {})
-    for name in catalogue.all.workloads: catalogue.workload(name, {})
+catalogue.defences([(name, {}) for name in catalogue.all.defences])
+catalogue.workloads([(name, {}) for name in catalogue.all.workloads])
 assert tree.ROOT / "kmod" in catalogue.named
 print([str(path) for path in catalogue.named if not path.exists()])
 """

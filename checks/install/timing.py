@@ -24,8 +24,9 @@ API = (
 # All that a run does before it boots.
 PREPARE = """
 import sys
-from tollgate import cli, session
-session.run = lambda plan, *_: session.prepare(plan) and 0
+from tollgate import cli
+from tollgate.run import session
+session.run = lambda selection, *_: session.prepare(selection) and 0
 cli.main()
 """
 

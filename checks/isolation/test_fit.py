@@ -2,7 +2,7 @@
 
 import pytest
 
-from tollgate.entries.catalogue import Catalogue
+from tollgate.catalogue.loader import Catalogue
 from tollgate_analysis import claims
 
 

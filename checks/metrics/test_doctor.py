@@ -3,9 +3,8 @@
 import os
 import re
 
+from tollgate.host import facts, prerequisites
 from tollgate.interface import diagnosis
-from tollgate.kits import prerequisites
-from tollgate.storage import host
 
 
 def test_it_reports_without_building(tollgate, tmp_path):
@@ -14,7 +13,7 @@ def test_it_reports_without_building(tollgate, tmp_path):
     assert re.search(r"ok +container +.*sniffer", result.stdout)
     assert re.search(r"no +.*kmod.*never changes the host's", result.stdout)
     assert re.search(r"ok +vm +.*kmod", result.stdout)
-    assert re.search(f"governor +{host.noise()['governor']}", result.stdout)
+    assert re.search(f"governor +{facts.noise()['governor']}", result.stdout)
     assert all(word in result.stdout for word in ("KVM", "RAPL", "cycles", "steal"))
     assert not list(cache.glob("debian/*"))
 

@@ -8,8 +8,8 @@ import time
 import pytest
 
 from tollgate.errors import TollgateError, UsageError
-from tollgate.rig import cores, tuning
-from tollgate.storage import host
+from tollgate.host import cpus, facts, tuning
+from tollgate.testbed import placement
 from tollgate_agent import counters, energy, perf
 
 RANGE = 262_143_328_850
@@ -82,15 +82,15 @@ def test_roles_get_whole_cores_and_the_fast_ones_first(tmp_path):
             tmp_path / f"cpu{cpu}",
             {"topology/thread_siblings_list": siblings, "cpufreq/cpuinfo_max_freq": speed},
         )
-    found = cores.physical(range(5), tmp_path)
-    assert cores.share_out({"client": 1, "security": 2}, found) == {"client": [1], "security": [2, 0]}
+    found = cpus.physical(range(5), tmp_path)
+    assert placement.share_out({"client": 1, "security": 2}, found) == {"client": [1], "security": [2, 0]}
 
 
 def test_tune_holds_the_clock_and_restores_it(tmp_path):
     write(tmp_path, SWITCHES)
 
     def state():
-        return [host.noise(tmp_path)[name] for name in ("governor", "turbo", "smt")]
+        return [facts.noise(tmp_path)[name] for name in ("governor", "turbo", "smt")]
 
     with tuning.steady(tmp_path):
         assert state() == ["performance", "off", "on"]
@@ -99,13 +99,13 @@ def test_tune_holds_the_clock_and_restores_it(tmp_path):
 
 def test_tune_restores_after_the_harness_is_killed(tmp_path):
     write(tmp_path, SWITCHES)
-    script = "import os, pathlib, sys; from tollgate.rig import tuning\n"
+    script = "import os, pathlib, sys; from tollgate.host import tuning\n"
     script += "with tuning.steady(pathlib.Path(sys.argv[1])): os.kill(os.getpid(), 9)"
     assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == -9
     deadline = time.monotonic() + 10
     while (tmp_path / "intel_pstate/no_turbo").read_text() != "0\n" and time.monotonic() < deadline:
         time.sleep(0.02)
-    assert [host.noise(tmp_path)[name] for name in ("governor", "turbo")] == ["powersave, schedutil", "on"]
+    assert [facts.noise(tmp_path)[name] for name in ("governor", "turbo")] == ["powersave, schedutil", "on"]
 
 
 def test_tune_undoes_everything_when_one_setting_is_refused(tmp_path):
@@ -116,7 +116,7 @@ def test_tune_undoes_everything_when_one_setting_is_refused(tmp_path):
     (tmp_path / "cpufreq/boost").symlink_to("/proc/version")
     with pytest.raises(TollgateError, match="refused a setting"), tuning.steady(tmp_path):
         pass
-    assert host.noise(tmp_path)["governor"] == "powersave, schedutil"
+    assert facts.noise(tmp_path)["governor"] == "powersave, schedutil"
 
 
 def test_tune_is_refused_where_it_would_change_nothing(tmp_path):

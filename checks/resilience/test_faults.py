@@ -14,7 +14,7 @@ import pytest
 from support import processes
 from support.processes import eventually
 from tollgate.errors import NodeError
-from tollgate.rig.enclosure import Enclosure
+from tollgate.testbed.namespaces import RunNamespaces
 from tollgate_analysis import folder
 
 pytestmark = pytest.mark.live
@@ -110,8 +110,8 @@ def test_a_killed_part_leaves_true_results_and_a_clean_host(tollgate, seed, reco
 
 def test_losing_the_hosts_agent_is_named_as_the_cause():
     with pytest.raises(NodeError, match="the host role has ended"), ExitStack() as stack:
-        enclosure = Enclosure(stack)
+        namespaces = RunNamespaces(stack)
         agent = next(filter(IS["agent"], processes.below(os.getpid())))
         assert send(agent.pid, signal.SIGKILL)
-        assert eventually(lambda: not enclosure.scratch.exists())
-        stack.enter_context(enclosure.room())
+        assert eventually(lambda: not namespaces.scratch.exists())
+        stack.enter_context(namespaces.boot())

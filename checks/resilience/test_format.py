@@ -7,9 +7,9 @@ from statistics import geometric_mean
 
 import pytest
 
-from tollgate.entries.catalogue import Catalogue
-from tollgate.planning.plan import Plan
-from tollgate.storage.earlier import Earlier
+from tollgate.catalogue.loader import Catalogue
+from tollgate.planning.selection import Selection
+from tollgate.storage.stored_run import StoredRun
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -41,5 +41,5 @@ def test_a_repeat_keeps_the_defaults_of_its_day(tmp_path):
     run = json.loads((copy / "run.json").read_text())
     run["parameters"] |= {"netperf-rr.size": [77], "netperf-rr.since_removed": [1]}
     (copy / "run.json").write_text(json.dumps(run))
-    plan = Plan(Catalogue(), Earlier(copy).from_copies(), {})
+    plan = Selection(Catalogue(), StoredRun(copy).from_copies(), {})
     assert plan.parameters["netperf-rr.size"] == [77]

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from tollgate.entries.catalogue import Catalogue
+from tollgate.catalogue.loader import Catalogue
 from tollgate.errors import UsageError
+from tollgate.model.request import Request
 from tollgate.planning import schedule
-from tollgate.planning.plan import Plan
-from tollgate.planning.request import Request
+from tollgate.planning.selection import Selection
 
 CATALOGUE = Catalogue()
 
@@ -18,14 +18,14 @@ CATALOGUE = Catalogue()
 def plan(*configs, **fields):
     defaults = {"suite": None, "profile": "quick", "trials": 1, "duration": 1, "warmup": 1, "rules": None}
     defaults |= {"workloads": ["iperf3-tcp", "redis"], "settings": {}, "extensions": [], "seed": 1}
-    return Plan(CATALOGUE, Request(configs=list(configs), **defaults | fields), {})
+    return Selection(CATALOGUE, Request(configs=list(configs), **defaults | fields), {})
 
 
-def play(stints, reboots):
+def play(batches, reboots):
     """The trials of one block. `reboots(cell)` tells whether the boot ends after that trial."""
     stored, boot = [], 0
-    while stint := schedule.next_stint(stints, stored, str(boot)):
-        for cell in stint.cells:
+    while batch := schedule.next_batch(batches, stored, str(boot)):
+        for cell in batch.cells:
             fields = {"platform": cell.platform, "kind": cell.kind, "baseline": cell.baseline}
             stored.append(SimpleNamespace(cell=cell.key, trial=1, boot=str(boot), valid=True, **fields))
             assert len(stored) < 200
@@ -44,9 +44,9 @@ def assert_paired_once(cells, stored):
 
 def test_one_boot_measures_each_cell_once_in_the_shuffled_order():
     cells = plan("b2", "b3").cells
-    stints = schedule.block(cells, 1, 5)
-    order = [cell.key for stint in stints for cell in stint.cells]
-    assert [trial.cell for trial in play(stints, lambda _: False)] == order
+    batches = schedule.block(cells, 1, 5)
+    order = [cell.key for batch in batches for cell in batch.cells]
+    assert [trial.cell for trial in play(batches, lambda _: False)] == order
 
 
 def test_every_defence_ends_with_exactly_one_pair_from_one_boot():

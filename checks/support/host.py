@@ -1,6 +1,6 @@
 """Installs the programs that the tests need on the host."""
 
-from tollgate.kits import prerequisites
+from tollgate.host import prerequisites
 
 PACKAGES = {
     "git": "git",

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 from tollgate import cache, programs
-from tollgate.entries.catalogue import Catalogue
+from tollgate.catalogue.loader import Catalogue
 from tollgate_debian import builds, layers, sandbox
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())

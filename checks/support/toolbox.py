@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from support.command import CHECKOUT
-from tollgate.entries.catalogue import Catalogue
-from tollgate.kits import prerequisites
+from tollgate.catalogue.loader import Catalogue
+from tollgate.host import prerequisites
 from tollgate_debian import builds, kernels, layers, sandbox
 
 PACKAGES = ["clang", "libclang-rt-dev", "libbpf-dev", "iperf3", "suricata/trixie-backports", "tcpdump"]

@@ -3,8 +3,8 @@
 import pytest
 
 from support.manual import table
-from tollgate.entries.catalogue import Catalogue
-from tollgate.measuring import tally
+from tollgate.catalogue.loader import Catalogue
+from tollgate.measuring import usage
 
 
 @pytest.fixture(scope="module")
@@ -24,4 +24,4 @@ def test_every_metric_is_listed_with_its_unit(workloads):
         (name, unit) for names, units, *_ in table("metrics.md", "Metric") for name in names for unit in units
     }
     of_tools = {(name, reader.unit) for entry in workloads.values() for name, reader in entry.metrics.items()}
-    assert listed == of_tools | set(tally.UNITS.items())
+    assert listed == of_tools | set(usage.UNITS.items())

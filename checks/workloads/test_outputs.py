@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from tollgate.entries.catalogue import Catalogue
+from tollgate.catalogue.loader import Catalogue
 from tollgate.errors import TrialError
 from tollgate.measuring import outcome
-from tollgate.rig.node import Output
+from tollgate.testbed.node import Output
 
 COUNT = 30_000
 EXPECTED = {

@@ -19,6 +19,7 @@ let
     inherit load;
   };
   inherit (catalogue) topology;
+  conventions = builtins.fromTOML (builtins.readFile ../conventions.toml);
 
   # Logs each file that an extension reads, so that the results can hold a copy.
   logged = read: file: builtins.trace "reads ${toString file}" (read file);
@@ -88,19 +89,19 @@ let
         inherit (topology) subnets variables;
         client = links.client.security.address;
         server = links.server.security.address;
-        dir = "/run/tollgate/${name}";
-        log = "/run/tollgate/${name}/${name}.log";
-        data = "/var/lib/tollgate/${name}";
-        out = "/opt/tollgate/${entry.variantOf or name}";
-        rules = "/run/tollgate/${name}/tollgate.rules";
-        marker = "TOLLGATE-MARKER-0";
+        dir = "${conventions.run}/${name}";
+        log = "${conventions.run}/${name}/${name}.log";
+        data = "${conventions.data}/${name}";
+        out = "${conventions.builds}/${entry.variantOf or name}";
+        rules = "${conventions.run}/${name}/${conventions.rules}";
+        marker = "${conventions.marker}0";
         position = 0;
         queue = 0;
         cpus = 1;
         mtu = 1500;
         seconds = 1;
         warmup = false;
-        count = "@count@";
+        inherit (conventions) count;
       }
       // given
       // {
@@ -130,7 +131,17 @@ let
     in
     mapAttrs call entry;
 
-  withDefaults = kind: mapAttrs (name: entry: resolve kind name entry { });
+  withDefaults =
+    kind:
+    mapAttrs (
+      name: entry:
+      let
+        resolved = resolve kind name entry { };
+        # A workload uses its data folder if moving that folder changes it.
+        disk = resolved != resolve kind name entry { data = "/elsewhere"; };
+      in
+      if kind == "workloads" then resolved // { inherit disk; } else resolved
+    );
 in
 if asked ? queries then
   map (

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from tollgate import cache
-from tollgate.entries.nix import without_trace
+from tollgate.catalogue.nix import without_trace
 from tollgate.errors import TollgateError, UsageError
 
 

@@ -6,11 +6,11 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from tollgate_agent import affinity, files, probes, processes, residue, sampler, taps, terminal
+from tollgate_agent import affinity, files, probes, processes, sampler, state, taps, terminal
 
 CALLS: dict[str, Callable[..., object]] = {
     f"{module.__name__.rpartition('.')[2]}.{call.__name__}": call
-    for module in (affinity, files, probes, processes, residue, sampler, taps, terminal)
+    for module in (affinity, files, probes, processes, state, sampler, taps, terminal)
     for call in module.CALLS
 }
 

@@ -7,8 +7,8 @@ import click
 def command() -> None:
     """Free the cache. Results are not touched."""
     from tollgate import cache
-    from tollgate.rig import turns
+    from tollgate.host import lock
 
-    with turns.turn():
+    with lock.held():
         freed = cache.clear()
     click.echo(f"Freed {freed / 1e9:.1f} GB in {cache.root()}.")

@@ -21,8 +21,8 @@ def command(extensions: tuple[Path, ...]) -> None:
     from rich.table import Table
     from rich.text import Text
 
+    from tollgate.host import prerequisites
     from tollgate.interface import diagnosis
-    from tollgate.kits import prerequisites
 
     if prerequisites.missing(prerequisites.NIX):
         platforms = [

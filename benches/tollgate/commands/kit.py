@@ -16,7 +16,8 @@ def command(names: tuple[str, ...], extensions: tuple[Path, ...]) -> None:
     A NAME is a defence, workload or platform that enters the kit only when it is asked for.
     """
     from tollgate.errors import unknown
-    from tollgate.kits import kit, prerequisites
+    from tollgate.host import prerequisites
+    from tollgate.kits import kit
 
     known = options.catalogue(extensions).all
     entries = {*known.defences, *known.workloads, *known.platforms}

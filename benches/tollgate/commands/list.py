@@ -21,8 +21,8 @@ def _section(title: str, rows: Mapping[str, str]) -> str:
 @options.extensions
 def command(name: str | None, extensions: tuple[Path, ...]) -> None:
     """Show what exists, or the parameters of NAME."""
-    from tollgate.entries import nix
-    from tollgate.kits import prerequisites
+    from tollgate.catalogue import nix
+    from tollgate.host import prerequisites
 
     if name is not None:
         catalogue = options.catalogue(extensions)

@@ -125,14 +125,14 @@ def command(
 
     A CONFIG is b1 to b8, all, or PLATFORM/DEFENCE. The exit status is 1 if a trial was invalid.
     """
-    from tollgate import session
-    from tollgate.entries import params
+    from tollgate.catalogue import params
     from tollgate.interface import preview
-    from tollgate.kits import kit, prerequisites
-    from tollgate.planning.plan import Plan
-    from tollgate.planning.request import PROFILES, Request
+    from tollgate.kits import kit
+    from tollgate.model.request import PROFILES, Request
+    from tollgate.planning.selection import Selection
+    from tollgate.run import session
     from tollgate.storage import store
-    from tollgate.storage.earlier import Earlier
+    from tollgate.storage.stored_run import StoredRun
 
     if resume and not out and len(configs) == 1 and Path(configs[0]).is_dir():
         out, configs = Path(configs[0]), ()
@@ -141,8 +141,8 @@ def command(
     if resume:
         out = out or store.latest()
     # With its whole command, --resume also starts a run, so that a job can be queued again as it is.
-    resumed = Earlier(out) if out and resume and (stored_plan or store.started(out)) else None
-    repeated = Earlier(source) if source else None
+    resumed = StoredRun(out) if out and resume and (stored_plan or store.started(out)) else None
+    repeated = StoredRun(source) if source else None
 
     if repeated:
         _refuse_others("--from", "source", "resume", "shard", "inventory", "root")
@@ -188,12 +188,11 @@ def command(
     elif out:
         store.require_unused(out)
     given = kit.given()
-    plan = Plan(options.catalogue(request.extensions), request, given.settings if given else {})
-    if not plan.share:
+    selection = Selection(options.catalogue(request.extensions), request, given.settings if given else {})
+    if not selection.share:
         click.echo("Nothing to measure: this host skips all of it. --dry-run says why.", err=True)
     if dry_run:
-        session.check(plan)
-        preview.show(plan)
-    elif plan.share:
-        prerequisites.install()
-        sys.exit(session.run(plan, out, resumed, repeated))
+        session.check(selection)
+        preview.show(selection)
+    elif selection.share:
+        sys.exit(session.run(selection, out, resumed, repeated))

@@ -31,11 +31,11 @@ def command(
     inventory: Path | None,
 ) -> None:
     """Boot CONFIG with its defence running, and open a shell in ROLE, or run COMMAND there."""
-    from tollgate import visit
-    from tollgate.entries import params
-    from tollgate.kits import kit, prerequisites
-    from tollgate.planning.plan import Plan
-    from tollgate.planning.request import PROFILES, Request
+    from tollgate.catalogue import params
+    from tollgate.kits import kit
+    from tollgate.model.request import PROFILES, Request
+    from tollgate.planning.selection import Selection
+    from tollgate.run import shell
 
     catalogue, profile = options.catalogue(extensions), PROFILES["standard"]
     request = Request(
@@ -53,7 +53,5 @@ def command(
         inventory=inventory,
     )
     given = kit.given()
-    plan = Plan(catalogue, request, given.settings if given else {})
-    cell = visit.only_cell(plan)
-    prerequisites.install()
-    sys.exit(visit.enter(plan, cell, role, words, serve=workload is not None))
+    selection = Selection(catalogue, request, given.settings if given else {})
+    sys.exit(shell.enter(selection, role, words, serve=workload is not None))

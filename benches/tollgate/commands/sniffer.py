@@ -9,7 +9,8 @@ import click
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def command(arguments: tuple[str, ...]) -> None:
     """Run the kit's tollgate-sniffer, to check rules or to read a capture."""
-    from tollgate.kits import kit, prerequisites
+    from tollgate.host import prerequisites
+    from tollgate.kits import kit
 
     prerequisites.install()
     program = kit.obtain().sniffer

@@ -16,7 +16,7 @@ def _of(names: Callable[[dict[str, Any]], Iterable[str]], listed: bool = False) 
     """With `listed`, the word is a list with commas, and its last item is completed."""
 
     def complete(context: click.Context, _param: click.Parameter, typed: str) -> list[str]:
-        from tollgate.entries import nix
+        from tollgate.catalogue import nix
 
         try:
             known = nix.outline(context.params.get("extensions") or ())

@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tollgate import cache, programs, tree
-from tollgate.entries.definitions import Definitions
-from tollgate.kits import prerequisites
+from tollgate.host import cpus, facts, kvm, prerequisites, privilege
+from tollgate.model.definitions import Definitions
 from tollgate.planning import fit
-from tollgate.rig import accelerator, cores, privilege
-from tollgate.storage import host
 
 ROOMY = 10e9
 QUIET_LOAD = 0.5
@@ -43,11 +41,11 @@ def _privilege() -> Finding:
 
 
 def _kvm() -> Finding:
-    if not accelerator.DEVICE.exists():
+    if not kvm.DEVICE.exists():
         cause = "there is no /dev/kvm"
-    elif accelerator.forbidden(root=False):
-        cause = accelerator.FORBIDDEN
-    elif (known := accelerator.known()) is None:
+    elif kvm.forbidden(root=False):
+        cause = kvm.FORBIDDEN
+    elif (known := kvm.known()) is None:
         return Finding("note", "KVM", "/dev/kvm opens; the first run with VMs tries whether a guest boots")
     elif known == "kvm":
         return Finding("ok", "KVM", "a guest has booted with it")
@@ -65,8 +63,8 @@ def basics() -> Iterator[Finding]:
         yield Finding("no", "packages", f"install {', '.join(missing)}, or use the flake: nix run .")
     yield _privilege()
     yield _kvm()
-    place = host.nearest(cache.root())
-    if not host.on_disk(place):
+    place = facts.nearest(cache.root())
+    if not facts.on_disk(place):
         yield Finding(
             "note", "cache", f"{cache.root()} is in memory; set TOLLGATE_CACHE to a folder on a disk"
         )
@@ -84,7 +82,7 @@ def configurations(known: Definitions) -> Iterator[Finding]:
             continue
         reasons = {name: fit.obstacle(known, platform, [name], None) for name in known.defences}
         fitting = ", ".join(name for name, reason in reasons.items() if not reason)
-        if known.platforms[platform].driver == "ssh":
+        if known.platforms[platform].traits.remote:
             yield Finding("note", platform, f"with --inventory, on other hosts: {fitting}")
         else:
             yield Finding("ok", platform, fitting)
@@ -111,13 +109,13 @@ def metrics() -> Iterator[Finding]:
 
 
 def noise() -> Iterator[Finding]:
-    count = len(cores.physical(os.sched_getaffinity(0)))
+    count = len(cpus.physical(os.sched_getaffinity(0)))
     shared = "VMs share them below 6" if count >= 3 else "containers share them below 3, and VMs below 6"
     yield _judged(count >= 6, "cores", f"{count}; each role gets its own", f"{count}; {shared}")
-    found = host.noise()
+    found = facts.noise()
     for name, steady in (("governor", "performance"), ("turbo", "off")):
         value = found[name]
-        yield _judged(value in (steady, host.UNKNOWN), name, value, f"{value}; --tune makes it {steady}")
+        yield _judged(value in (steady, facts.UNKNOWN), name, value, f"{value}; --tune makes it {steady}")
     yield _judged(found["smt"] != "on", "smt", found["smt"], "on; a pinned role gets one thread of each core")
     load, steal = found["load"], found["steal"]
     yield _judged(float(load) < QUIET_LOAD, "load", load, f"{load}; other work will disturb the trials")

@@ -9,7 +9,7 @@ import click
 from tollgate.interface import completion
 
 if TYPE_CHECKING:
-    from tollgate.entries.catalogue import Catalogue
+    from tollgate.catalogue.loader import Catalogue
 
 FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 
@@ -34,8 +34,9 @@ settings = click.option(
 
 def catalogue(files: Sequence[Path]) -> "Catalogue":
     """The built-in definitions, the kit's and the user's."""
-    from tollgate.entries.catalogue import Catalogue
-    from tollgate.kits import kit, prerequisites
+    from tollgate.catalogue.loader import Catalogue
+    from tollgate.host import prerequisites
+    from tollgate.kits import kit
 
     prerequisites.install(prerequisites.NIX)
     given = kit.given()

@@ -9,30 +9,30 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from tollgate.planning.cell import Cell
-from tollgate.planning.estimate import Estimate, clock
-from tollgate.planning.plan import Plan
+from tollgate.model.cell import Cell
+from tollgate.model.plan import Plan
+from tollgate.planning.estimate import Duration, clock
 from tollgate_analysis.records import Trial
 
 
 class Progress:
     """Draws only between steps, never inside a timed window."""
 
-    def __init__(self, plan: Plan, estimate: Estimate, folder: Path, stored: Sequence[Trial]) -> None:
-        self._estimate = estimate
+    def __init__(self, plan: Plan, duration: Duration, folder: Path, stored: Sequence[Trial]) -> None:
+        self._duration = duration
         self._folder = folder
         self._extensions = [word for file in plan.request.extensions for word in ("--with", str(file))]
         self._total = len(plan.share) * plan.request.trials
         self._done = 0
-        self._expected = estimate.total()
-        # Boots and starts are spread over the trials.
-        self._markup = self._expected / (plan.request.trials * sum(map(estimate.trial, plan.share)))
+        self._expected = duration.total()
+        # This factor spreads the time of boots and defence starts over the trials.
+        self._overhead = self._expected / (plan.request.trials * sum(map(duration.trial, plan.share)))
         cells = {cell.key: cell for cell in plan.share}
         for key, block in {(trial.cell, trial.trial) for trial in stored}:
             if key in cells and block <= plan.request.trials:
                 self._done += 1
-                self._expected -= self._markup * estimate.trial(cells[key])
-        self._earned = 0.0
+                self._expected -= self._overhead * duration.trial(cells[key])
+        self._expected_so_far = 0.0
         self._began = time.monotonic()
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
@@ -47,12 +47,12 @@ class Progress:
 
     def add(self, cells: Sequence[Cell]) -> None:
         self._total += len(cells)
-        self._expected += self._markup * sum(map(self._estimate.trial, cells))
+        self._expected += self._overhead * sum(map(self._duration.trial, cells))
 
     def _status(self) -> str:
-        # The estimate counts for a minute's evidence, and then gives way to the pace so far.
-        pace = (time.monotonic() - self._began + 60) / (self._earned + 60)
-        left = clock(max(0, self._expected - self._earned) * pace)
+        # Scales the estimate by the pace so far. The added minute keeps the first trials from swinging it.
+        pace = (time.monotonic() - self._began + 60) / (self._expected_so_far + 60)
+        left = clock(max(0, self._expected - self._expected_so_far) * pace)
         return f"[{self._done}/{max(self._total, self._done)}, {left} left]"
 
     def show(self, step: str) -> None:
@@ -66,7 +66,7 @@ class Progress:
 
     def finished(self, cell: Cell, trial: Trial) -> None:
         self._done += 1
-        self._earned += self._markup * self._estimate.trial(cell)
+        self._expected_so_far += self._overhead * self._duration.trial(cell)
         if not trial.valid:
             shell = shlex.join(["tollgate", "shell", cell.config, "security", *self._extensions])
             self._console.print(

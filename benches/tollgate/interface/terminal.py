@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 
 from tollgate.errors import TrialError
-from tollgate.rig.node import Node
+from tollgate.testbed.node import Node
 
 
 def _forward_input(node: Node) -> None:

@@ -11,8 +11,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from tollgate import cache
-from tollgate.entries.definitions import Role, Value
 from tollgate.errors import TollgateError, UsageError
+from tollgate.model.definitions import Role, Value
 
 DEBIAN_SOURCE = [sys.executable, "-m", "tollgate_debian"]
 

@@ -5,10 +5,10 @@ It covers the first probes and the warm-up, and ends before the timed window, so
 
 import base64
 
-from tollgate.entries.definitions import Ready
-from tollgate.rig import service
-from tollgate.rig.service import Service
-from tollgate.rig.testbed import Testbed
+from tollgate.model import conventions
+from tollgate.model.definitions import Ready
+from tollgate.testbed.service import Service
+from tollgate.testbed.testbed import Testbed
 
 PACKETS = 5000
 SNAPSHOT = 256  # bytes: the headers, and a probe's marker
@@ -41,6 +41,6 @@ class Capture:
         while self._running:
             peer, running = self._running.popitem()
             running.stop()
-            frames = self._node.run("base64", "frames", cwd=service.folder(running.name))
+            frames = self._node.run("base64", "frames", cwd=conventions.folder(running.name))
             self._raw[f"{peer}-side.pcap"] = base64.b64decode(frames)
             self._raw[f"{peer}-side.log"] = running.log()

@@ -5,16 +5,16 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent import futures
 
-from tollgate.entries.definitions import Workload
 from tollgate.measuring import outcome
-from tollgate.planning.resolver import Job
-from tollgate.rig import service
-from tollgate.rig.node import PATIENCE, Output
-from tollgate.rig.service import Service
-from tollgate.rig.testbed import Testbed
+from tollgate.model import conventions
+from tollgate.model.conventions import COUNT
+from tollgate.model.definitions import Workload
+from tollgate.model.job import Job
+from tollgate.testbed.node import CALL_TIMEOUT, Output
+from tollgate.testbed.service import Service
+from tollgate.testbed.testbed import Testbed
 from tollgate_analysis.records import Metric
 
-COUNT = "@count@"
 FIRST_COUNT = 200
 
 
@@ -56,9 +56,9 @@ class Load:
     ) -> tuple[list[Metric], bool]:
         count = math.ceil(self._pace * seconds) or FIRST_COUNT
         command = [*self._wrap, *(word.replace(COUNT, str(count)) for word in workload.client)]
-        limit = workload.timeout or 3 * seconds + 2 * self._testbed.patience
+        limit = workload.timeout or 3 * seconds + 2 * self._testbed.timeout
         client = self._node.submit(
-            "processes.run", command=command, timeout=limit, cwd=service.folder(self._job.name)
+            "processes.run", command=command, timeout=limit, cwd=conventions.folder(self._job.name)
         )
         # With its defence or its server gone, the client would only hang.
         ends = [client, *(watched.ended for watched in self._watched)]
@@ -67,7 +67,7 @@ class Load:
             if midway and not futures.wait(ends, 0.4 * seconds, futures.FIRST_COMPLETED).done:
                 midway()
                 in_time = not client.done()
-            futures.wait(ends, limit + PATIENCE, futures.FIRST_COMPLETED)
+            futures.wait(ends, limit + CALL_TIMEOUT, futures.FIRST_COMPLETED)
         finally:
             if not client.done():
                 self._node.submit("processes.interrupt")

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from tollgate.entries.definitions import ROLES, Role
-from tollgate.measuring.tally import Recording, Scope, Tally, names
-from tollgate.rig.cores import Placement
-from tollgate.rig.node import Node
-from tollgate.rig.testbed import Testbed
-from tollgate.storage.host import process_seconds
+from tollgate.host.facts import process_seconds
+from tollgate.measuring.usage import Recording, Scope, Usage, names
+from tollgate.model.definitions import ROLES, Role
+from tollgate.testbed.node import Node
+from tollgate.testbed.placement import Placement
+from tollgate.testbed.testbed import Testbed
 from tollgate_analysis.records import Metric, Series
 
 SATURATED = 0.9
@@ -22,7 +22,9 @@ DISTURBED_NOTE = "other processes competed for the host's CPUs"
 
 
 @dataclass(frozen=True)
-class Source:
+class Target:
+    """An agent whose counters are sampled."""
+
     node: Node
     scope: Scope
     interfaces: list[str]
@@ -39,8 +41,8 @@ class Meter:
         self._opaque = testbed.opaque
         self._guest_cpus = testbed.guest_cpus
         shared = testbed.scope == "processes"
-        self._sources: dict[str, Source] = {
-            role: Source(
+        self._targets: dict[str, Target] = {
+            role: Target(
                 testbed.nodes[role],
                 testbed.scope,
                 testbed.interfaces(role),
@@ -52,17 +54,17 @@ class Meter:
         }
         self._kernels: dict[str, str] = {role: real.kernel for role, real in testbed.hosts.items()}
         if not self._kernels:
-            self._sources["testbed"] = Source(host, "host", [], list(placement.host_cpus))
+            self._targets["testbed"] = Target(host, "host", [], list(placement.host_cpus))
 
     def _results(self, calls: Mapping[str, Future[Any]]) -> dict[str, Any]:
-        return {role: self._sources[role].node.result(call) for role, call in calls.items()}
+        return {role: self._targets[role].node.result(call) for role, call in calls.items()}
 
     def ready(self) -> None:
         """Opens the perf events, once a boot."""
         self._results(
             {
                 role: each.node.submit("sampler.prepare", scope=each.scope, pinned=self._apart)
-                for role, each in self._sources.items()
+                for role, each in self._targets.items()
             }
         )
 
@@ -74,25 +76,25 @@ class Meter:
         began, used = time.monotonic(), process_seconds()
         self._results(
             {
-                role: source.node.submit(
-                    "sampler.start", interfaces=source.interfaces, cpus=source.cpus, interval=interval
+                role: target.node.submit(
+                    "sampler.start", interfaces=target.interfaces, cpus=target.cpus, interval=interval
                 )
-                for role, source in self._sources.items()
+                for role, target in self._targets.items()
             }
         )
         window = Window(self._apart, self._opaque, kernels=self._kernels, guest_cpus=self._guest_cpus)
         try:
             yield window
         finally:
-            stops = {role: source.node.submit("sampler.stop") for role, source in self._sources.items()}
+            stops = {role: target.node.submit("sampler.stop") for role, target in self._targets.items()}
             stopped = self._results(stops)
         everyone = (process_seconds() - used) / (time.monotonic() - began)
-        for role, source in self._sources.items():
+        for role, target in self._targets.items():
             recording = Recording(**stopped[role])
             # Which cores the other processes used is not known.
             whole_host = recording.cpus == os.cpu_count()
-            window.tallies[role] = Tally(
-                role, source.scope, recording, source.allotted, everyone if whole_host else None
+            window.usages[role] = Usage(
+                role, target.scope, recording, target.allotted, everyone if whole_host else None
             )
 
 
@@ -115,7 +117,7 @@ def _summed(hosts: list[list[Metric]], units: Mapping[str, str]) -> list[Metric]
 class Window:
     apart: bool  # each role has cores of its own
     opaque: Mapping[Role, str] = field(default_factory=dict)  # roles that were not sampled, and why
-    tallies: dict[str, Tally] = field(default_factory=dict)
+    usages: dict[str, Usage] = field(default_factory=dict)
     kernels: dict[str, str] = field(default_factory=dict)  # by role, on real hosts
     guest_cpus: int | None = None  # where the roles share one guest
 
@@ -123,7 +125,7 @@ class Window:
         done = {metric.metric: metric.value for metric in work}
         units = {"gb": ("bytes", 1e9), "request": ("requests", 1)}
         amounts = {unit: amount / size for unit, (name, size) in units.items() if (amount := done.get(name))}
-        by_role = {role: tally.metrics(amounts) for role, tally in self.tallies.items()}
+        by_role = {role: tally.metrics(amounts) for role, tally in self.usages.items()}
         for role, reason in self.opaque.items():
             by_role[role] = [
                 Metric(role=role, metric=name, value=None, unit=unit, missing_reason=reason)
@@ -139,23 +141,23 @@ class Window:
         return [role for role, kernel in self.kernels.items() if kernels.count(kernel) > 1]
 
     def series(self) -> list[Series]:
-        return [series for tally in self.tallies.values() for series in tally.series()]
+        return [series for tally in self.usages.values() for series in tally.series()]
 
     def saturated(self) -> str | None:
-        loads = {role: tally.load for role, tally in self.tallies.items()}
+        loads = {role: tally.load for role, tally in self.usages.items()}
         # A guest counts the time that it waits for a full host as its own work.
         if loads.pop("testbed", 0) >= SATURATED and not self.apart:
             return "host"
         busiest = max(loads, key=loads.__getitem__)
         if loads[busiest] < SATURATED:
-            used = sum(load * self.tallies[role].cpus for role, load in loads.items())
+            used = sum(load * self.usages[role].cpus for role, load in loads.items())
             return "host" if self.guest_cpus and used >= SATURATED * self.guest_cpus else None
         return "host" if busiest in self._sharing() else busiest
 
     def notes(self) -> list[str]:
         if self.kernels:
             sharing = " and ".join(self._sharing())
-            return [f"{sharing} shared a host, and each has the counters of all of it"] * bool(sharing)
-        host = self.tallies["testbed"]
+            return [f"{sharing} shared a host, and each has the counters of all of it"] if sharing else []
+        host = self.usages["testbed"]
         limit = DISTURBED * max(host.totals["cpu_total"], host.seconds)
         return [DISTURBED_NOTE] if host.totals["cpu_foreign"] > limit else []

@@ -1,9 +1,9 @@
 """Turns what a workload's client printed into metrics, or says why it cannot."""
 
-from tollgate.entries.definitions import Workload
 from tollgate.errors import WorkloadError, tail
-from tollgate.measuring import readers
-from tollgate.rig.node import Output
+from tollgate.model.definitions import Workload
+from tollgate.testbed import readers
+from tollgate.testbed.node import Output
 from tollgate_analysis.records import Metric
 
 

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from tollgate.entries.definitions import Workload
 from tollgate.measuring import outcome
 from tollgate.measuring.load import Load
+from tollgate.model.definitions import Workload
 from tollgate.platforms.qemu import BOOT_LIMIT
-from tollgate.rig.node import Node
+from tollgate.testbed.node import Node
 from tollgate_analysis.records import Metric
 
 SETTLE = 0.5  # seconds between the answer and the reading of memory

@@ -4,20 +4,19 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
-from tollgate import proofs
 from tollgate.errors import NodeError, TrialError, tail
-from tollgate.measuring import accounts, outcome
+from tollgate.measuring import accounts, outcome, proofs
 from tollgate.measuring.capture import Capture
-from tollgate.measuring.findings import Findings
 from tollgate.measuring.load import Load
 from tollgate.measuring.metrics import Window
+from tollgate.measuring.result import TrialResult
 from tollgate.measuring.startup import Startups
-from tollgate.planning.request import Request
-from tollgate.planning.resolver import Job
-from tollgate.rig.defence import Running, rise
-from tollgate.rig.servers import Servers, as_workload
-from tollgate.rig.service import Service
-from tollgate.rig.testbed import Testbed
+from tollgate.model.job import Job
+from tollgate.model.request import Request
+from tollgate.testbed.defence import RunningDefence, rise
+from tollgate.testbed.servers import Servers, as_workload
+from tollgate.testbed.service import Service
+from tollgate.testbed.testbed import Testbed
 
 SERVER = "the server"
 
@@ -27,7 +26,7 @@ class TrialRun:
         self,
         testbed: Testbed,
         window: Callable[[int], AbstractContextManager[Window]],
-        defences: Sequence[Running],
+        defences: Sequence[RunningDefence],
         job: Job,
         request: Request,
     ) -> None:
@@ -36,20 +35,20 @@ class TrialRun:
         self._defences = defences
         self._job = job
         self._request = request
-        self._found = Findings()
+        self._found = TrialResult()
         self._capture = Capture(testbed, self._found.raw)
         every = [proofs.of(each, self._found.checks) for each in defences]
         self._proofs = [proof for proof in every if not (job.timed.local and proof.crosses_links)]
         for proof in self._proofs:
             proof.workload = job.name
-        self._wrap = [word for each in defences for word in each.prepared.wrap]
+        self._wrap = [word for each in defences for word in each.resolved.wrap]
         self._watched: dict[str, Service] = {
             f"{each.name} on {service.node.name}" if len(each.services) > 1 else each.name: service
             for each in defences
             for service in each.services
         }
 
-    def run(self, servers: Servers) -> Findings:
+    def run(self, servers: Servers) -> TrialResult:
         try:
             with ExitStack() as stack, self._watching():
                 if self._request.capture:
@@ -83,8 +82,8 @@ class TrialRun:
         found = self._found
         kind = Startups if self._job.timed.fresh else Load
         load = kind(self._testbed, self._job, self._wrap, list(self._watched.values()))
-        lagging = [each for each in self._defences if each.prepared.definition.lag]
-        prompt = [each for each in self._defences if not each.prepared.definition.lag]
+        lagging = [each for each in self._defences if each.resolved.definition.lag]
+        prompt = [each for each in self._defences if not each.resolved.definition.lag]
         try:
             warmed = load.warm_up(self._request.warmup)
             self._capture.stop()
@@ -130,7 +129,7 @@ class TrialRun:
         found.proven = all(each.name in proving for each in self._defences)
 
     def _prove_platform(self) -> None:
-        for sign in self._testbed.signs:
+        for sign in self._testbed.checks:
             seen = sign.look().strip()
             failure = f"the platform is not in force: it is not true that {sign.claim}.{tail(seen, 5)}"
             self._found.require(f"platform: {sign.claim}", sign.holds(seen), seen[:120], failure)

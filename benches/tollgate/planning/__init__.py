@@ -1,1 +1,1 @@
-"""From a request to cells and their order. Nothing here boots."""
+"""Turns a request into fully resolved cells and their order. Nothing here boots."""

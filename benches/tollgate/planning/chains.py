@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from tollgate.entries.definitions import Defence, Value
 from tollgate.errors import UsageError
+from tollgate.model.definitions import Defence, Value
 
 
 def link_needs(config: str, chain: Mapping[str, Defence]) -> dict[str, Value]:

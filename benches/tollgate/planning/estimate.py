@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tollgate.model.cell import Cell
 from tollgate.planning import schedule
-from tollgate.planning.cell import Cell
-from tollgate.planning.plan import Plan
+from tollgate.planning.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -13,43 +13,43 @@ class Allowance:
     """Seconds, as seen on two cores."""
 
     boot: float
-    stint: float
+    start: float  # of a defence
     trial: float
     prepare: float
 
 
-NATIVE = Allowance(boot=1.5, stint=0.5, trial=0.35, prepare=0.5)
-EMULATED = Allowance(boot=14, stint=3, trial=2.5, prepare=5)
+NATIVE = Allowance(boot=1.5, start=0.5, trial=0.35, prepare=0.5)
+EMULATED = Allowance(boot=14, start=3, trial=2.5, prepare=5)
 LAG = 2.5  # the wait for counters that are published late
 
 
-class Estimate:
-    def __init__(self, plan: Plan, emulated: bool) -> None:
-        self._plan = plan
+class Duration:
+    def __init__(self, selection: Selection, emulated: bool) -> None:
+        self._selection = selection
         self._emulated = emulated
 
     def _allowance(self, cell: Cell) -> Allowance:
-        in_vm = self._plan.catalogue.all.platforms[cell.platform].machine is not None
+        in_vm = self._selection.catalogue.all.platforms[cell.platform].traits.qemu
         return EMULATED if in_vm and self._emulated else NATIVE
 
     def trial(self, cell: Cell) -> float:
-        request, defences = self._plan.request, self._plan.catalogue.all.defences
-        lag = LAG * any(defences[name].lag for name in cell.defences)
+        request, defences = self._selection.request, self._selection.catalogue.all.defences
+        lag = LAG if any(defences[name].lag for name in cell.defences) else 0
         return request.warmup + request.duration + self._allowance(cell).trial + lag
 
     def boot(self, cells: Sequence[Cell]) -> float:
         """One testbed with all its blocks."""
-        allowance, workloads = self._allowance(cells[0]), self._plan.catalogue.all.workloads
+        allowance, workloads = self._allowance(cells[0]), self._selection.catalogue.all.workloads
         prepared = sum(
             bool(workloads[name].prepare or workloads[name].load)
             for name in {cell.workload for cell in cells}
         )
-        starts = sum(len(stint.cells[0].defences) for stint in schedule.block(cells, 1, 0))
-        block = starts * allowance.stint + sum(self.trial(cell) for cell in cells)
-        return allowance.boot + prepared * allowance.prepare + self._plan.request.trials * block
+        starts = sum(len(batch.cells[0].defences) for batch in schedule.block(cells, 1, 0))
+        block = starts * allowance.start + sum(self.trial(cell) for cell in cells)
+        return allowance.boot + prepared * allowance.prepare + self._selection.request.trials * block
 
     def total(self) -> float:
-        return sum(self.boot(cells) for cells in schedule.boots(self._plan))
+        return sum(self.boot(cells) for cells in schedule.boots(self._selection))
 
 
 def clock(seconds: float) -> str:

@@ -1,35 +1,52 @@
 """Which defences and workloads a platform can run on this host."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from tollgate.entries.definitions import Definitions
 from tollgate.errors import UsageError, unknown
-from tollgate.planning import features
-from tollgate.platforms import DRIVERS
-from tollgate.rig import accelerator
-
-SPARES = ("container", "vm")  # the drivers that can start one more server role
+from tollgate.host import features, kvm
+from tollgate.model.definitions import Definitions, Platform
 
 
 def check(known: Definitions, platform: str) -> None:
-    """Refuses a platform that names a driver or a baseline that cannot be."""
+    """Refuses a platform that names an unknown baseline, or one that leads back to it."""
     passed: list[str] = []
     name: str | None = platform
     while name is not None:
         passed.append(name)
         entry = known.platforms[name]
         where = f"{entry.origin}: platforms.{name}"
-        if entry.driver not in DRIVERS:
-            raise UsageError(f"{where}.driver: {unknown('driver', entry.driver, DRIVERS)}")
         if (name := entry.baseline) in passed:
             raise UsageError(f"{where}.baseline: the baselines refer to each other in a circle.")
         if name is not None and name not in known.platforms:
             raise UsageError(f"{where}.baseline: {unknown('platform', name, known.platforms)}")
 
 
+def without_met_needs(known: Definitions, given: Collection[str]) -> Definitions:
+    """The definitions without the needs that these NAME.PARAM settings meet."""
+    defences = dict(known.defences)
+    for owner, _, name in (key.partition(".") for key in given):
+        if (entry := defences.get(owner)) and (met := entry.params[name].meets):
+            defences[owner] = entry.model_copy(
+                update={"needs": [need for need in entry.needs if need != met]}
+            )
+    return known.model_copy(update={"defences": defences})
+
+
+def _missing(need: str, platform: Platform) -> str | None:
+    """The rest of a sentence that starts with the entry's name, or None if the need is met."""
+    if need not in features.FEATURES:
+        raise unknown("need", need, features.FEATURES)
+    feature, driver = features.FEATURES[need], platform.traits
+    if driver.remote and feature.remote:
+        # This host's kernel says nothing of a remote one. Without it, the defence will not start.
+        return None
+    in_guest = driver.qemu and feature.in_guest and (driver.guest_per_role or not feature.own_guest)
+    return None if in_guest or features.on_host(need) else feature.lack
+
+
 def _lack(known: Definitions, platform: str, name: str, needs: Sequence[str]) -> str | None:
-    lacks = [lack for need in needs if (lack := features.lack(need, known.platforms[platform]))]
-    if lacks and "kvm" in needs and accelerator.known() is None:
+    lacks = [lack for need in needs if (lack := _missing(need, known.platforms[platform]))]
+    if lacks and "kvm" in needs and kvm.known() is None:
         lacks.insert(0, "needs KVM, which has not been tried here")
     return f"{name} {', and '.join(lacks)}" if lacks else None
 
@@ -48,7 +65,7 @@ def _workload(known: Definitions, platform: str, defences: Sequence[str], name: 
     workload = known.workloads[name]
     if workload.fresh and defences:
         return f"{name} starts a server role without any defence, so it cannot measure {defences[0]}"
-    if workload.fresh and known.platforms[platform].driver not in SPARES:
+    if workload.fresh and not known.platforms[platform].traits.spare_server:
         return f"{name} starts one more server role, which {platform} cannot do"
     return _lack(known, platform, name, workload.needs)
 

@@ -1,59 +1,19 @@
-"""The user's real hosts: where each role runs, and on which interfaces."""
+"""Reads the file of --inventory."""
 
 import tomllib
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
-from tollgate.entries.definitions import ROLES, Role
 from tollgate.errors import UsageError
+from tollgate.model.definitions import ROLES
+from tollgate.model.inventory import Inventory
 
-PEERS: dict[Role, tuple[Role, ...]] = {
-    "client": ("security",),
-    "security": ("client", "server"),
-    "server": ("security",),
-}
 CAUSES = {
     "extra_forbidden": "there is no such field",
     "missing": "this field is missing",
     "string_pattern_mismatch": "this is no valid name",
 }
-
-Interface = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,14}$")]
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, str_strip_whitespace=True)
-
-
-class Machine(Table):
-    host: str = Field(pattern=r"^[^\s-]\S*$")  # whatever ssh takes as a destination
-    cache: str = Field(default="/var/cache/tollgate", pattern=r"^/.")
-
-
-class End(Machine):
-    to_security: Interface
-
-
-class Middle(Machine):
-    to_client: Interface
-    to_server: Interface
-
-
-class Inventory(Table):
-    ssh_config: Path | None = None  # in place of the user's own
-    client: End
-    security: Middle
-    server: End
-
-    def machine(self, role: Role) -> Machine:
-        machine: Machine = getattr(self, role)
-        return machine
-
-    def interfaces(self, role: Role) -> dict[Role, str]:
-        """By the role at the other end."""
-        return {peer: getattr(self.machine(role), f"to_{peer}") for peer in PEERS[role]}
 
 
 def read(file: Path) -> Inventory:

@@ -1,159 +1,211 @@
-"""Fills in a cell's defences and workload: parameters, rules and the user's files."""
+"""Fills in each cell's defences and workload: parameters, rules and the user's files."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 
-from tollgate import cache
-from tollgate.entries import params
-from tollgate.entries.definitions import ROLES, File, Flow, Links, Runnable, Value, Workload
+from tollgate import cache, tree
+from tollgate.catalogue import params
 from tollgate.errors import UsageError
-from tollgate.kits.kit import Kit
-from tollgate.planning import originals, rulegen
-from tollgate.planning.cell import Cell
-from tollgate.planning.plan import Plan
-from tollgate.planning.rules import Rulebook, Ruleset
-from tollgate.rig import defence, service
-from tollgate.rig.defence import Prepared
+from tollgate.model import conventions
+from tollgate.model.cell import Allotment, Cell
+from tollgate.model.definitions import ROLES, File, Role, Runnable
+from tollgate.model.job import Job, ResolvedDefence
+from tollgate.model.plan import Plan
+from tollgate.model.ruleset import Ruleset
+from tollgate.planning import input_cache, inputs, root, rulegen, schedule
+from tollgate.planning.rules import Rulebook
+from tollgate.planning.selection import Selection
 
 
-@dataclass(frozen=True)
-class Job:
-    """A workload with its parameters filled in."""
-
-    name: str
-    timed: Workload
-    warmup: Workload
-    uploads: Mapping[str, bytes]
-
-
-def flows(workload: Workload) -> list[Flow]:
-    return [*([Flow(port=workload.port)] if workload.port else []), *workload.flows]
-
-
-def _check_files(where: str, entry: Runnable) -> None:
-    for name, content in entry.files.items():
+def _files(where: str, name: str, entry: Runnable) -> dict[str, bytes]:
+    """The entry's `files`, by their paths in the roles."""
+    found = {}
+    for file, content in entry.files.items():
         if isinstance(content, File):
-            fault = f"{entry.origin}: {where}.files.{name}: {content.file}"
+            fault = f"{entry.origin}: {where}.{name}.files.{file}:"
             try:
-                first_line = content.file.read_bytes().partition(b"\n")[0]
-            except OSError as error:
-                raise UsageError(f"{fault}: {error.strerror}") from None
-            if re.fullmatch(rb"\xef\xbb\xbf#!.*|#!.*\r", first_line):
-                raise UsageError(f"{fault} cannot run with a byte order mark or CRLF. Save it with neither.")
+                data = input_cache.read(content.file)
+            except UsageError as error:
+                raise UsageError(f"{fault} {error}") from None
+            if re.match(rb"\xef\xbb\xbf#!|#!.*\r(\n|$)", data):
+                raise UsageError(
+                    f"{fault} {content.file} cannot run with a byte order mark or CRLF. Save it with neither."
+                )
+        else:
+            data = content.encode()
+        found[f"{conventions.folder(name)}/{file}"] = data
+    return found
+
+
+def _chain_key(cell: Cell) -> Hashable:
+    """Equal for cells that resolve to the same defences. The workload has no say in them."""
+    return cell.platform, cell.defences, cell.link, cell.owned_by("rules", *ROLES, *cell.defences)
 
 
 class Resolver:
-    def __init__(self, plan: Plan, kit: Kit) -> None:
-        self._plan = plan
-        self._kit = kit
-        self._catalogue = plan.catalogue
-        self.files: dict[Path, bytes] = {}
-        self.generated: dict[str, Path] = {}
+    def __init__(self, selection: Selection, sniffer: Sequence[str]) -> None:
+        self._selection = selection
+        self._request = selection.request
+        self._catalogue = selection.catalogue
+        self._known = selection.catalogue.all
+        self._sniffer = sniffer
+        self._files: dict[Path, bytes] = {}
+        self._generated: dict[str, Path] = {}
 
-    def check(self) -> None:
-        """Meets every error in the definitions and the rules, before anything boots."""
-        links = self._catalogue.all.topology.links
-        with self._catalogue.rehearsal():
-            for cell in self._plan.cells:
-                self.job(cell, links)
-        if self._plan.request.rules:
-            self._read(self._plan.request.rules)
-            self._rulebook.ruleset(self._plan.request.rules, [])
-        # The workload has no say in a cell's defences.
-        chains = {
-            (cell.defences, cell.link, cell.owned_by("rules", *ROLES, *cell.defences)): cell
-            for cell in self._plan.cells
+    def plan(self) -> Plan:
+        selection = self._selection
+        jobs = self._jobs(selection.cells)
+        flows = dict.fromkeys(flow for job in jobs for flow in job.timed.all_flows)
+        rulebook = Rulebook.of(self._sniffer, self._known.topology, list(flows))
+        if self._request.rules:
+            self._read(self._request.rules)
+            rulebook.ruleset(self._request.rules, [])
+        chains = self._chains({_chain_key(cell): cell for cell in selection.cells}, rulebook)
+        cells = {
+            cell.key: cell.resolved(
+                self._known.platforms[cell.platform], self._allotments(cell), job, chains[_chain_key(cell)]
+            )
+            for cell, job in zip(selection.cells, jobs, strict=True)
         }
-        with self._catalogue.rehearsal():
-            for cell in chains.values():
-                self.defences(cell, links)
-        for cell in self._plan.cells:
-            _check_files(f"workloads.{cell.workload}", self.job(cell, links).timed)
-        for cell in chains.values():
-            for each in self.defences(cell, links):
-                for definition in each.by_role.values():
-                    _check_files(f"defences.{each.name}", definition)
+        return Plan(
+            request=self._request,
+            topology=self._known.topology,
+            inventory=selection.inventory,
+            cells=list(cells.values()),
+            groups=[
+                [[cells[cell.key] for cell in boot] for boot in group]
+                for group in schedule.side_by_side(selection)
+            ],
+            parameters=selection.parameters,
+            skipped=selection.skipped,
+            inputs=inputs.collect(selection, self._files, self._generated),
+            definitions=self._definitions(),
+            root_reasons=root.reasons(selection),
+        )
+
+    def _allotments(self, cell: Cell) -> dict[Role, Allotment]:
+        values = {role: self._selection.values(cell, role) for role in ROLES}
+        return {
+            role: Allotment(cpus=int(str(each["cpus"])), memory=int(str(each["memory"])))
+            for role, each in values.items()
+        }
+
+    def _definitions(self) -> str:
+        """The kit's hash does not cover the definitions, since they are read at run time."""
+        entries = [
+            group[name].model_dump_json().replace(str(tree.ROOT), "")
+            for group in (self._known.defences, self._known.workloads, self._known.platforms)
+            for name in sorted(self._selection.contents & group.keys())
+        ]
+        files = sorted(cache.file_digest(path) for path in self._catalogue.named if path.is_file())
+        return cache.digest(entries, files, self._selection.parameters)[:12]
 
     def _read(self, file: Path) -> bytes:
-        self.files[file] = originals.read(file)
-        return self.files[file]
+        self._files[file] = input_cache.read(file)
+        return self._files[file]
 
-    def _context(self, cell: Cell, name: str, links: Links) -> tuple[dict[str, object], dict[str, bytes]]:
-        values: dict[str, Value | None] = self._plan.values(cell, name)
+    def _links(self, cell: Cell) -> dict[str, dict[str, dict[str, str]]]:
+        links = self._known.topology.links
+        ends: dict[str, dict[str, dict[str, str]]] = {
+            role: {peer: end.model_dump() for peer, end in peers.items()} for role, peers in links.items()
+        }
+        if (inventory := self._selection.inventory) and self._known.platforms[cell.platform].traits.remote:
+            for role in ROLES:
+                for peer, name in inventory.interfaces(role).items():
+                    ends[role][peer] |= {"interface": name, "mac": conventions.mac_placeholder(role, peer)}
+        return ends
+
+    def _context(self, cell: Cell, name: str) -> tuple[dict[str, object], dict[str, bytes]]:
+        """What the entry's fields are called with, and the files that its parameters name."""
+        values = self._selection.values(cell, name)
         uploads = {}
         for key, param in self._catalogue.params[name].items():
             if params.kind(param) == "file" and (file := values[key]) is not None:
-                values[key] = path = f"{service.folder(name)}/{key}{Path(str(file)).suffix}"
+                values[key] = path = f"{conventions.folder(name)}/{key}{Path(str(file)).suffix}"
                 uploads[path] = self._read(Path(str(file)))
-        ends = {
-            role: {peer: end.model_dump() for peer, end in peers.items()} for role, peers in links.items()
-        }
-        return {"params": values, "links": ends, "mtu": cell.link.mtu}, uploads
+        return {"params": values, "links": self._links(cell), "mtu": cell.link.mtu}, uploads
 
-    def job(self, cell: Cell, links: Links) -> Job:
-        context, uploads = self._context(cell, cell.workload, links)
-        kinds = [self._catalogue.all.defences[name].proof.kind for name in cell.defences]
-        context["marker"] = defence.marker(kinds.index("blocks-marker") if "blocks-marker" in kinds else 0)
-        timed, warmup = (
-            self._catalogue.workload(cell.workload, context | {"seconds": seconds, "warmup": warmup})
-            for seconds, warmup in ((self._plan.request.duration, False), (self._plan.request.warmup, True))
-        )
-        return Job(cell.workload, timed, warmup, uploads)
+    def _jobs(self, cells: Sequence[Cell]) -> list[Job]:
+        queries, uploads = [], []
+        for cell in cells:
+            context, files = self._context(cell, cell.workload)
+            kinds = [self._known.defences[name].proof.kind for name in cell.defences]
+            position = kinds.index("blocks-marker") if "blocks-marker" in kinds else 0
+            context["marker"] = conventions.marker(position)
+            queries.append((cell.workload, context | {"seconds": self._request.duration, "warmup": False}))
+            queries.append((cell.workload, context | {"seconds": self._request.warmup, "warmup": True}))
+            uploads.append(files)
+        entries = self._catalogue.workloads(queries)
+        return [
+            Job(cell.workload, timed, warmup, _files("workloads", cell.workload, timed) | files)
+            for cell, timed, warmup, files in zip(cells, entries[::2], entries[1::2], uploads, strict=True)
+        ]
 
-    @cached_property
-    def _rulebook(self) -> Rulebook:
-        topology = self._catalogue.all.topology
-        every = (flow for cell in self._plan.cells for flow in flows(self.job(cell, topology.links).timed))
-        return Rulebook.of(self._kit.sniffer, topology, list(dict.fromkeys(every)))
-
-    def _rules_file(self, cell: Cell, name: str) -> Path:
-        if file := self._plan.values(cell, name).get("rules") or self._plan.request.rules:
+    def _rules_file(self, cell: Cell, name: str, rulebook: Rulebook) -> Path:
+        if file := self._selection.values(cell, name).get("rules") or self._request.rules:
             # Otherwise a failed download would be measured as a very cheap ruleset.
-            if not self._rulebook.ruleset(Path(str(file)), []).rules:
+            if not rulebook.ruleset(Path(str(file)), []).rules:
                 raise UsageError(f"{file} holds no rule. To measure with none, use --set rules.count=0.")
             return Path(str(file))
-        wanted = self._plan.values(cell, "rules")
+        wanted = self._selection.values(cell, "rules")
         label = f"generated-{wanted['count']}-{wanted['seed']}.rules"
-        if label not in self.generated:
+        if label not in self._generated:
             text = rulegen.generate(int(str(wanted["count"])), int(str(wanted["seed"])))
             folder = cache.entry(
                 "rules", cache.digest(label, text), lambda into: (into / label).write_text(text)
             )
-            self.generated[label] = folder / label
-        return self.generated[label]
+            self._generated[label] = folder / label
+        return self._generated[label]
 
-    def _ruleset(self, cell: Cell, name: str) -> Ruleset | None:
-        known = self._catalogue.all.defences
+    def _ruleset(self, cell: Cell, name: str, rulebook: Rulebook) -> Ruleset | None:
+        known = self._known.defences
         if not known[name].enforces:
             return None
         names = (
-            {other for each in self._plan.cells for other in each.defences}
-            if self._plan.request.common_rules
+            {other for each in self._selection.cells for other in each.defences}
+            if self._request.common_rules
             else {name}
         )
         engines = sorted({engine for other in names if (engine := known[other].enforces)})
-        return self._rulebook.ruleset(self._rules_file(cell, name), engines)
+        return rulebook.ruleset(self._rules_file(cell, name, rulebook), engines)
 
-    def defences(self, cell: Cell, links: Links) -> list[Prepared]:
-        prepared = []
-        for position, name in enumerate(cell.defences or ("none",)):
-            context, uploads = self._context(cell, name, links)
-            context |= {
-                "position": position,
-                "marker": defence.marker(position),
-                "queue": position * defence.QUEUES_EACH,
-            }
-            if ruleset := self._ruleset(cell, name):
-                text = ruleset.text(defence.marker(position))
-                uploads[f"{service.folder(name)}/tollgate.rules"] = text.encode(errors="surrogateescape")
-            by_role = {
-                role: self._catalogue.defence(
-                    name, context | {"role": role, "cpus": self._plan.values(cell, role)["cpus"]}
-                )
-                for role in self._catalogue.all.defences[name].roles
-            }
-            prepared.append(Prepared(name, position, by_role, uploads, ruleset))
-        return prepared
+    def _chains(
+        self, cells: Mapping[Hashable, Cell], rulebook: Rulebook
+    ) -> dict[Hashable, tuple[ResolvedDefence, ...]]:
+        members = [
+            (key, cell, position, name, *self._context(cell, name))
+            for key, cell in cells.items()
+            for position, name in enumerate(cell.defences or ("none",))
+        ]
+        queries = [
+            (
+                name,
+                context
+                | {
+                    "position": position,
+                    "marker": conventions.marker(position),
+                    "queue": position * conventions.QUEUES_EACH,
+                    "role": role,
+                    "cpus": self._selection.values(cell, role)["cpus"],
+                },
+            )
+            for _, cell, position, name, context, _ in members
+            for role in self._known.defences[name].roles
+        ]
+        entries = iter(self._catalogue.defences(queries))
+        chains: dict[Hashable, tuple[ResolvedDefence, ...]] = dict.fromkeys(cells, ())
+        for key, cell, position, name, _, uploads in members:
+            by_role = {role: next(entries) for role in self._known.defences[name].roles}
+            if ruleset := self._ruleset(cell, name, rulebook):
+                text = ruleset.text(conventions.marker(position))
+                path = f"{conventions.folder(name)}/{conventions.RULES}"
+                uploads[path] = text.encode(errors="surrogateescape")
+            files = {role: _files("defences", name, entry) | uploads for role, entry in by_role.items()}
+            chains[key] += (ResolvedDefence(name, position, by_role, files, ruleset),)
+        return chains
+
+
+def resolve(selection: Selection, sniffer: Sequence[str]) -> Plan:
+    """Raises every error in the definitions and the rules, before anything boots."""
+    return Resolver(selection, sniffer).plan()

@@ -4,41 +4,44 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from tollgate.entries.definitions import ROLES
-from tollgate.planning.cell import Cell
-from tollgate.planning.plan import Plan
+from tollgate.model.cell import Cell
+from tollgate.model.definitions import ROLES
+from tollgate.planning.selection import Selection
 from tollgate_analysis.records import Trial
+
+C = TypeVar("C", bound=Cell)
 
 
 @dataclass(frozen=True)
-class Stint:
+class Batch(Generic[C]):
     """The trials between one start and stop of a defence."""
 
     block: int
-    cells: list[Cell]
+    cells: list[C]
 
 
-def _group(cells: Iterable[Cell], key: Callable[[Cell], Hashable]) -> list[list[Cell]]:
-    groups: dict[Hashable, list[Cell]] = {}
+def _group(cells: Iterable[C], key: Callable[[Cell], Hashable]) -> list[list[C]]:
+    groups: dict[Hashable, list[C]] = {}
     for cell in cells:
         groups.setdefault(key(cell), []).append(cell)
     return list(groups.values())
 
 
-def boots(plan: Plan) -> list[list[Cell]]:
+def boots(selection: Selection) -> list[list[Cell]]:
     """The cells that share a testbed: a platform with one allotment of CPUs and memory."""
-    return _group(plan.share, lambda cell: (cell.platform, cell.owned_by(*ROLES)))
+    return _group(selection.share, lambda cell: (cell.platform, cell.owned_by(*ROLES)))
 
 
-def side_by_side(plan: Plan) -> list[list[list[Cell]]]:
+def side_by_side(selection: Selection) -> list[list[list[Cell]]]:
     """The boots that stay up together and take turns block by block, so that drift falls on all alike.
 
     They are a platform and its baselines, or every platform of a suite that compares them.
     """
-    known, suite = plan.catalogue.all, plan.request.suite
+    known, suite = selection.catalogue.all, selection.request.suite
     together: dict[Hashable, list[list[Cell]]] = {}
-    for cells in boots(plan):
+    for cells in boots(selection):
         plainest = cells[0].platform
         while baseline := known.platforms[plainest].baseline:
             plainest = baseline
@@ -47,7 +50,7 @@ def side_by_side(plan: Plan) -> list[list[list[Cell]]]:
     return list(together.values())
 
 
-def block(cells: Sequence[Cell], number: int, seed: int) -> list[Stint]:
+def block(cells: Sequence[C], number: int, seed: int) -> list[Batch[C]]:
     """Starts each defence once, in an order that depends on the seed and the block alone."""
     chance = random.Random(f"{seed}/{cells[0].platform}/{number}")
     groups = _group(
@@ -56,11 +59,11 @@ def block(cells: Sequence[Cell], number: int, seed: int) -> list[Stint]:
     chance.shuffle(groups)
     for group in groups:
         chance.shuffle(group)
-    return [Stint(number, group) for group in groups]
+    return [Batch(number, group) for group in groups]
 
 
 def _lacking(cell: Cell, boot: str | None, trials: Mapping[str, list[Trial]]) -> set[str]:
-    """The baseline and the control that a trial of `cell` on this boot has yet to get."""
+    """Which of the cell's baseline and control have no trial on this boot yet."""
     return {
         reference.key
         for reference in (cell.baseline, cell.control)
@@ -70,29 +73,29 @@ def _lacking(cell: Cell, boot: str | None, trials: Mapping[str, list[Trial]]) ->
     }
 
 
-def next_stint(stints: Sequence[Stint], stored: Sequence[Trial], boot: str | None) -> Stint | None:
-    """What is left of the first unfinished stint of a block.
+def next_batch(batches: Sequence[Batch[C]], stored: Sequence[Trial], boot: str | None) -> Batch[C] | None:
+    """What is left of the first unfinished batch of a block.
 
     Every ratio has both its sides from one boot. So a new boot in the middle of a block starts with the
     baselines and controls, and repeats a trial whose own boot ended before they had run.
     """
     trials: dict[str, list[Trial]] = defaultdict(list)
     for trial in stored:
-        if trial.trial == stints[0].block:
+        if trial.trial == batches[0].block:
             trials[trial.cell].append(trial)
     broken = any(
-        trial.boot != boot and trial.platform == stints[0].cells[0].platform
+        trial.boot != boot and trial.platform == batches[0].cells[0].platform
         for repeats in trials.values()
         for trial in repeats
     )
     wanted: set[str] = set()
-    for cell in (cell for stint in stints for cell in stint.cells):
+    for cell in (cell for batch in batches for cell in batch.cells):
         own = trials[cell.key]
         if not any(not trial.valid or not _lacking(cell, trial.boot, trials) for trial in own):
             wanted |= _lacking(cell, boot, trials)
             if not any(trial.boot == boot for trial in own):
                 wanted.add(cell.key)
-    for stint in sorted(stints, key=lambda stint: broken and stint.cells[0].kind == "defence"):
-        if cells := [cell for cell in stint.cells if cell.key in wanted]:
-            return Stint(stint.block, cells)
+    for batch in sorted(batches, key=lambda batch: broken and batch.cells[0].kind == "defence"):
+        if cells := [cell for cell in batch.cells if cell.key in wanted]:
+            return Batch(batch.block, cells)
     return None

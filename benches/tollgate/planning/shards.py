@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tollgate.errors import UsageError
-from tollgate.planning.cell import Cell
+from tollgate.model.cell import Cell
 
 
 def _units(cells: Sequence[Cell], wanted: int) -> list[set[str]]:

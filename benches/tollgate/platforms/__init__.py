@@ -1,11 +1,11 @@
-"""Drivers: each starts three agents and their links. Everything that it makes ends with the order's room."""
+"""Each driver starts three agents and their links. All that it makes ends with the boot's namespaces."""
 
 from collections.abc import Callable
 
 from tollgate.platforms import container, nested, ssh, vm
-from tollgate.rig.testbed import Order, Testbed
+from tollgate.testbed.testbed import BootRequest, Testbed
 
-DRIVERS: dict[str, Callable[[Order], Testbed]] = {
+BOOT: dict[str, Callable[[BootRequest], Testbed]] = {
     "container": container.boot,
     "container-in-vm": nested.boot,
     "ssh": ssh.boot,

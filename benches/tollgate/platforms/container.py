@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from tollgate.entries.definitions import ROLES, Evidence, Role
 from tollgate.kits import images
-from tollgate.platforms import oci, runtimes, signs
-from tollgate.rig.testbed import Order, Spare, Testbed, log_reader
+from tollgate.model.definitions import ROLES, Evidence, Role
+from tollgate.platforms import checks, oci, runtimes
+from tollgate.testbed.testbed import BootRequest, Spare, Testbed, log_reader
 
 # In the room's own mount namespace, so that the runtime can make no cgroup on the host.
 FREEZE_CGROUPS = (
@@ -17,8 +17,8 @@ FREEZE_CGROUPS = (
 OPAQUE = "the sandbox's own kernel does not count what the sandbox uses on the host"
 
 
-def boot(order: Order) -> Testbed:
-    platform, machine, folder = order.platform, order.room.node, str(order.room.folder)
+def boot(request: BootRequest) -> Testbed:
+    platform, machine, folder = request.platform, request.namespaces.node, str(request.namespaces.folder)
     plain = runtimes.runc(folder)
     if platform.shim:
         # A shim cannot be told to go without a cgroup, so they are frozen for the other roles alone.
@@ -26,20 +26,20 @@ def boot(order: Order) -> Testbed:
         plain = replace(plain, run=[*frozen, *plain.run])
     else:
         machine.shell(FREEZE_CGROUPS)
-    runtime = runtimes.of_server(platform, machine, folder, order.container_cpus.get("server", ()))
+    runtime = runtimes.of_server(platform, machine, folder, request.container_cpus.get("server", ()))
 
     def container(role: Role, name: str, channel: str) -> oci.Container:
-        image = images.read(order.kit.images[role])
+        image = images.read(request.kit.images[role])
         layers = [str(layer.folder()) for layer in image.layers]
         made = oci.Container(name, folder, image, layers, channel, runtime if role == "server" else plain)
         made.prepare(machine, f"{folder}/data", guest_kernel=False)
         return made
 
-    lines = {role: order.room.line() for role in ROLES}
+    lines = {role: request.namespaces.control_socket() for role in ROLES}
     containers = {role: container(role, role, lines[role].path) for role in ROLES}
-    oci.connect(machine, containers, order.topology.links)
+    oci.connect(machine, containers, request.topology.links)
     if platform.own_kernel:
-        oci.address_server(machine, containers["server"], order.topology)
+        oci.address_server(machine, containers["server"], request.topology)
     ended = {role: containers[role].start(machine) for role in ROLES}
     nodes = {
         role: lines[role].answer(role, log_reader(machine, containers[role].log), ended[role].done)
@@ -52,7 +52,7 @@ def boot(order: Order) -> Testbed:
 
     @contextmanager
     def spare() -> Iterator[Spare]:
-        line = order.room.line()
+        line = request.namespaces.control_socket()
         made = container("server", f"spare{next(numbers)}", line.path)
         try:
             yield Spare(
@@ -62,16 +62,16 @@ def boot(order: Order) -> Testbed:
         finally:
             made.remove(machine)
 
-    shown = list(signs.of_container(order, nodes["server"], machine))
+    shown = list(checks.of_container(request, nodes["server"], machine))
     if platform.runtime or platform.shim:
         state = Evidence(command=[*runtime.state, "server"], prints=r"(?i)\brunning\b")
-        shown.append(signs.printed("its runtime reports the server as running", machine, state))
+        shown.append(checks.printed("its runtime reports the server as running", machine, state))
     return Testbed(
         nodes,
-        order.topology.links,
+        request.topology.links,
         "processes",
         None,
-        signs=[*shown, *signs.declared(order, nodes["server"])],
+        checks=[*shown, *checks.declared(request, nodes["server"])],
         spare=spare,
         opaque={"server": OPAQUE} if platform.own_kernel else {},
     )

@@ -2,24 +2,26 @@
 
 import os
 
-from tollgate.entries.definitions import ROLES
 from tollgate.kits import images
-from tollgate.platforms import oci, qemu, runtimes, signs
-from tollgate.rig.testbed import DATA, Allotment, Order, Testbed
+from tollgate.model.cell import Allotment
+from tollgate.model.conventions import DATA, RUN
+from tollgate.model.definitions import ROLES
+from tollgate.platforms import checks, oci, qemu, runtimes
+from tollgate.testbed.testbed import BootRequest, Testbed
 
-BUNDLES = "/run/tollgate/containers"
+BUNDLES = f"{RUN}/containers"
 MOUNT = 'while [ $# -gt 0 ]; do mkdir -p "$2"; mount -t erofs -o ro "$1" "$2"; shift 2; done'
 
 
-def boot(order: Order) -> Testbed:
-    shares = order.allotments.values()
+def boot(request: BootRequest) -> Testbed:
+    shares = request.allotments.values()
     cpus = min(sum(share.cpus for share in shares), len(os.sched_getaffinity(0)))
-    if order.accelerator == "tcg" and all(share.cpus == 1 for share in shares):
+    if request.accelerator == "tcg" and all(share.cpus == 1 for share in shares):
         # While a guest adds a hook, QEMU can run stale code on another emulated CPU, and the guest panics.
         cpus = 1
-    guest = qemu.Guest(order, "security", Allotment(cpus, sum(share.memory for share in shares)))
+    guest = qemu.Guest(request, "security", Allotment(cpus, sum(share.memory for share in shares)))
     guest.add_data_disk()
-    by_role = {role: images.read(order.kit.images[role]) for role in ROLES}
+    by_role = {role: images.read(request.kit.images[role]) for role in ROLES}
     # Roles share most of their layers.
     layers = {layer.blob.name: layer for image in by_role.values() for layer in image.layers}
     serials = {digest: f"image{number}" for number, digest in enumerate(layers)}
@@ -41,7 +43,7 @@ def boot(order: Order) -> Testbed:
         folders = [f"{BUNDLES}/{serials[layer.blob.name]}" for layer in image.layers]
         containers[role] = oci.Container(role, BUNDLES, image, folders, role, runtimes.runc(BUNDLES))
         containers[role].prepare(machine, DATA, guest_kernel=True)
-    oci.connect(machine, containers, order.topology.links)
+    oci.connect(machine, containers, request.topology.links)
     ended = {role: containers[role].start(machine) for role in ROLES}
     nodes = {role: guest.answer(role, machine, containers[role].log) for role in ROLES}
     for role, node in nodes.items():
@@ -50,8 +52,10 @@ def boot(order: Order) -> Testbed:
         node.hello(qemu.BOOT_LIMIT)
     server = nodes["server"]
     shown = [
-        *signs.of_guest(order, server),
-        *signs.of_container(order, server, machine),
-        *signs.declared(order, server),
+        *checks.of_guest(request, server),
+        *checks.of_container(request, server, machine),
+        *checks.declared(request, server),
     ]
-    return Testbed(nodes, order.topology.links, "processes", order.accelerator, signs=shown, guest_cpus=cpus)
+    return Testbed(
+        nodes, request.topology.links, "processes", request.accelerator, checks=shown, guest_cpus=cpus
+    )

@@ -6,12 +6,12 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from tollgate.entries.definitions import Links, Role, Topology
 from tollgate.kits.images import Image
+from tollgate.model.conventions import DATA
+from tollgate.model.definitions import Links, Role, Topology
 from tollgate.platforms.runtimes import Runtime
-from tollgate.rig.enclosure import launch
-from tollgate.rig.node import Node
-from tollgate.rig.testbed import DATA
+from tollgate.testbed.namespaces import launch
+from tollgate.testbed.node import Node
 
 CAPABILITIES = (
     *(

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from tollgate import programs
-from tollgate.entries.definitions import Role
-from tollgate.rig.enclosure import Line, launch
-from tollgate.rig.node import Node
-from tollgate.rig.testbed import DATA, Allotment, Order, log_reader
+from tollgate.model.cell import Allotment
+from tollgate.model.conventions import DATA
+from tollgate.model.definitions import Role
+from tollgate.testbed.namespaces import ControlSocket, launch
+from tollgate.testbed.node import Node
+from tollgate.testbed.testbed import BootRequest, log_reader
 
 BOOT_LIMIT = 240
 MAY_USE_VHOST = ("sh", "-c", "test -r /dev/vhost-net && test -w /dev/vhost-net")
@@ -16,23 +18,23 @@ DATA_DISK = 32 << 30  # sparse
 class Guest:
     """A runner splits its arguments at spaces, so they name files relative to the guest's folder."""
 
-    def __init__(self, order: Order, role: Role, allotment: Allotment, name: str = "") -> None:
-        self._order = order
+    def __init__(self, request: BootRequest, role: Role, allotment: Allotment, name: str = "") -> None:
+        self._request = request
         self._role = role
         self._name = name or role
         self._cpus = allotment.cpus
-        self._folder = order.room.folder / self._name
+        self._folder = request.namespaces.folder / self._name
         self._folder.mkdir()
         self._log = str(self._folder / "console.log")
-        self._lines: dict[str, Line] = {}
+        self._lines: dict[str, ControlSocket] = {}
         self._arguments = [
-            f"-machine accel={order.accelerator} -cpu {'host' if order.accelerator == 'kvm' else 'max'}",
+            f"-machine accel={request.accelerator} -cpu {'host' if request.accelerator == 'kvm' else 'max'}",
             f"-m {allotment.memory} -smp {allotment.cpus} -device virtio-serial-pci,id=lines",
         ]
         self.add_line("agent")
 
     def add_line(self, name: str) -> None:
-        line = self._lines[name] = self._order.room.line()
+        line = self._lines[name] = self._request.namespaces.control_socket()
         self._arguments += [
             f"-chardev socket,id=line-{name},path={line.path}",
             f"-device virtserialport,bus=lines.0,chardev=line-{name},name={name}",
@@ -41,12 +43,15 @@ class Guest:
     def add_nic(self, bridge: str, mac: str) -> None:
         tap = f"{self._role[:3]}-{bridge}"
         several = self._cpus > 1
-        self._order.room.node.shell(
+        self._request.namespaces.node.shell(
             'ip tuntap add "$1" mode tap vnet_hdr $3; ip link set "$1" master "$2" mtu 65000 up',
             *(tap, bridge, "multi_queue" if several else ""),
         )
         # Asked where QEMU runs, since under sudo it may open what the harness may not.
-        vhost = self._order.accelerator == "kvm" and not self._order.room.node.attempt(MAY_USE_VHOST).fault
+        vhost = (
+            self._request.accelerator == "kvm"
+            and not self._request.namespaces.node.attempt(MAY_USE_VHOST).fault
+        )
         self._arguments += [
             f"-netdev tap,id={tap},ifname={tap},script=no,downscript=no,vhost={'on' if vhost else 'off'}"
             + (f",queues={self._cpus}" if several else ""),
@@ -73,16 +78,16 @@ class Guest:
         self._add_drive("data", "cache=writeback")
 
     def start(self) -> None:
-        runner = self._order.kit.machines[str(self._order.platform.machine)].runners[self._role]
+        runner = self._request.kit.machines[str(self._request.platform.machine)].runners[self._role]
         command = ["env", f"TOLLGATE_QEMU_ARGS={' '.join(self._arguments)}", *runner]
-        self._ended = launch(self._order.room.node, self._name, command, self._log)
+        self._ended = launch(self._request.namespaces.node, self._name, command, self._log)
 
     def stop(self) -> None:
-        self._order.room.node.call("processes.stop", name=self._name, grace=2)
+        self._request.namespaces.node.call("processes.stop", name=self._name, grace=2)
 
     def answer(self, line: str = "agent", log: Node | None = None, path: str = "") -> Node:
         """The agent on a line. Its log is the console, unless a file of another node is named."""
-        reader = log_reader(log, path) if log else log_reader(self._order.room.node, self._log)
+        reader = log_reader(log, path) if log else log_reader(self._request.namespaces.node, self._log)
         return self._lines[line].answer(self._role if line == "agent" else line, reader, self._ended.done)
 
 

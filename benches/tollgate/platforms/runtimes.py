@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tollgate.entries.definitions import Platform, Ready
-from tollgate.rig.node import Node
-from tollgate.rig.service import Service
+from tollgate.model.definitions import Platform, Ready
+from tollgate.testbed.node import Node
+from tollgate.testbed.service import Service
 
 # Rootless mode lets runc go without a cgroup, which would outlive a killed run.
 RUNC = ("runc", "--rootless=true")

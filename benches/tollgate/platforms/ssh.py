@@ -14,14 +14,16 @@ from pathlib import Path
 from typing import IO, Any
 
 from tollgate import cache
-from tollgate.entries.definitions import ROLES, Links, Role
 from tollgate.errors import TollgateError, UsageError, tail
+from tollgate.host import lock
 from tollgate.kits import images
-from tollgate.planning.inventory import Inventory
-from tollgate.platforms import signs
-from tollgate.rig import links, turns
-from tollgate.rig.node import PATIENCE, Node
-from tollgate.rig.testbed import Order, RealHost, Testbed
+from tollgate.model import conventions
+from tollgate.model.definitions import ROLES, Links, Role
+from tollgate.model.inventory import Inventory
+from tollgate.platforms import checks
+from tollgate.testbed import links
+from tollgate.testbed.node import CALL_TIMEOUT, Node
+from tollgate.testbed.testbed import BootRequest, RealHost, Testbed
 from tollgate_analysis.records import Host
 
 SCRIPT = Path(__file__).with_name("ssh-host.sh")
@@ -40,13 +42,13 @@ class Busy(Exception):
 
 
 class Remote:
-    def __init__(self, order: Order, inventory: Inventory, role: Role) -> None:
+    def __init__(self, request: BootRequest, inventory: Inventory, role: Role) -> None:
         self._role = role
         self._inventory = inventory
         self._machine = inventory.machine(role)
-        self._image = images.read(order.kit.images[role])
+        self._image = images.read(request.kit.images[role])
         self._layers = {layer.blob.name: layer.blob for layer in self._image.layers}
-        self._log = order.room.folder / f"{role}.log"
+        self._log = request.namespaces.folder / f"{role}.log"
 
     def _command(self, *arguments: str) -> list[str]:
         config = ["-F", str(self._inventory.ssh_config)] if self._inventory.ssh_config else []
@@ -86,19 +88,19 @@ class Remote:
 
     def start(self, stack: ExitStack) -> tuple[Node, dict[str, Any]]:
         """The role's agent, and what its host says of itself. Closing `stack` ends it."""
-        order = {
+        lease = {
             "agent": self._image.command,
             "interfaces": list(self._inventory.interfaces(self._role).values()),
-            "lock": turns.name(),
-            "purpose": turns.purpose(),
+            "lock": lock.name(),
+            "purpose": lock.purpose(),
         }
         *python, package = self._image.command
-        custody = [*self._image.environment, *python, f"{package}.custody", json.dumps(order)]
+        command = [*self._image.environment, *python, f"{package}.lease", json.dumps(lease)]
         ours, theirs = socket.socketpair()
         with theirs, self._log.open("wb") as log:
             # In a process group of its own, Ctrl-C reaches the harness alone.
             process = subprocess.Popen(
-                self._command("enter", *self._layers, "--", *custody),
+                self._command("enter", *self._layers, "--", *command),
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=log,
@@ -124,7 +126,7 @@ class Remote:
         with line, suppress(OSError):
             line.shutdown(socket.SHUT_RDWR)
         try:
-            process.wait(PATIENCE)
+            process.wait(CALL_TIMEOUT)
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
@@ -134,7 +136,7 @@ class Remote:
 
 def _greeting(line: socket.socket) -> dict[str, Any] | None:
     """Skips what a login script may print, and reads no byte of the agent's."""
-    line.settimeout(2 * PATIENCE)
+    line.settimeout(2 * CALL_TIMEOUT)
     with line.makefile("rb", buffering=0) as lines, suppress(OSError):
         for text in lines:
             if text.startswith(b"tollgate: {"):
@@ -177,31 +179,38 @@ def _start_all(
             time.sleep(3)
 
 
-def boot(order: Order) -> Testbed:
-    inventory = order.inventory
+def boot(request: BootRequest) -> Testbed:
+    inventory = request.inventory
     assert inventory
-    remotes = [Remote(order, inventory, role) for role in ROLES]
+    remotes = [Remote(request, inventory, role) for role in ROLES]
     for remote in remotes:
         remote.supply()
-    started = _start_all([remote.start for remote in remotes], order.room.outside)
+    started = _start_all([remote.start for remote in remotes], request.namespaces.outside)
 
     nodes, hosts = {}, {}
     ends: Links = {}
     for role, (node, greeting) in zip(ROLES, started, strict=True):
         nodes[role], hosts[role] = node, _describe(node, greeting["name"])
         ends[role] = {
-            peer: order.topology.links[role][peer].model_copy(
+            peer: request.topology.links[role][peer].model_copy(
                 update={"interface": name, "mac": greeting["macs"][name]}
             )
             for peer, name in inventory.interfaces(role).items()
         }
         for end in ends[role].values():
             node.run("ip", "link", "set", "dev", end.interface, "up")
+    macs = {
+        conventions.mac_placeholder(role, peer).encode(): end.mac.encode()
+        for role in ROLES
+        for peer, end in ends[role].items()
+    }
+    for node in nodes.values():
+        node.placeholders = macs
     server = nodes["server"]
     shown = [
-        signs.shared_kernel(server, hosts["server"].kernel.strip(), "its host's"),
-        *signs.declared(order, server),
+        checks.shared_kernel(server, hosts["server"].kernel.strip(), "its host's"),
+        *checks.declared(request, server),
     ]
-    testbed = Testbed(nodes, ends, "machine", None, hosts=hosts, signs=shown)
+    testbed = Testbed(nodes, ends, "machine", None, hosts=hosts, checks=shown)
     links.await_carrier(testbed)
     return testbed

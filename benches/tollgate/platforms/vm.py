@@ -4,19 +4,19 @@ import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tollgate.entries.definitions import ROLES
-from tollgate.platforms import qemu, signs
-from tollgate.rig.node import Node
-from tollgate.rig.testbed import Order, Spare, Testbed
+from tollgate.model.definitions import ROLES
+from tollgate.platforms import checks, qemu
+from tollgate.testbed.node import Node
+from tollgate.testbed.testbed import BootRequest, Spare, Testbed
 
 
-def boot(order: Order) -> Testbed:
-    links = order.topology.links
-    order.room.node.shell(
+def boot(request: BootRequest) -> Testbed:
+    links = request.topology.links
+    request.namespaces.node.shell(
         "sysctl -qew net.ipv6.conf.default.disable_ipv6=1 net.bridge.bridge-nf-call-iptables=0\n"
         "for link in client server; do ip link add $link up type bridge mcast_snooping 0; done"
     )
-    guests = {role: qemu.Guest(order, role, order.allotments[role]) for role in ROLES}
+    guests = {role: qemu.Guest(request, role, request.allotments[role]) for role in ROLES}
     guests["server"].add_data_disk()
     for role, guest in guests.items():
         for peer, end in links[role].items():
@@ -35,16 +35,16 @@ def boot(order: Order) -> Testbed:
 
     @contextmanager
     def spare() -> Iterator[Spare]:
-        guest = qemu.Guest(order, "server", order.allotments["server"], f"spare{next(numbers)}")
+        guest = qemu.Guest(request, "server", request.allotments["server"], f"spare{next(numbers)}")
 
         def start() -> Node:
             guest.start()
             return guest.answer()
 
         try:
-            yield Spare(order.room.node, start)
+            yield Spare(request.namespaces.node, start)
         finally:
             guest.stop()
 
-    shown = [*signs.of_guest(order, nodes["server"]), *signs.declared(order, nodes["server"])]
-    return Testbed(nodes, links, "machine", order.accelerator, signs=shown, spare=spare)
+    shown = [*checks.of_guest(request, nodes["server"]), *checks.declared(request, nodes["server"])]
+    return Testbed(nodes, links, "machine", request.accelerator, checks=shown, spare=spare)

@@ -11,13 +11,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tollgate import cache
-from tollgate.entries.definitions import Role
 from tollgate.errors import FULL, UsageError
-from tollgate.planning.cell import Cell
-from tollgate.rig.testbed import RealHost
-from tollgate.storage.inputs import Inputs
+from tollgate.model.cell import Cell
+from tollgate.model.plan import Inputs
 from tollgate_analysis import folder as folders
-from tollgate_analysis.records import Run, Trial
+from tollgate_analysis.records import Host, Run, Trial
 
 DEFAULT = Path("results")
 PARTIAL = "run.json.partial"
@@ -65,7 +63,7 @@ def _next_free() -> Path:
 
 @contextmanager
 def _held(folder: Path) -> Iterator[None]:
-    """Hosts take turns only among their own runs, and two of them may share a disk."""
+    """Locks the folder. The host lock is not enough, since two hosts may share a disk."""
     with (folder / "trials.jsonl").open("a") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -133,9 +131,8 @@ class Store:
             os.fsync(descriptor)
         os.close(descriptor)
 
-    def describe_hosts(self, hosts: Mapping[Role, RealHost]) -> None:
-        """They are known only once the testbed has booted, and have to be the same at every boot."""
-        found = {role: host.description for role, host in hosts.items()}
+    def describe_hosts(self, found: Mapping[str, Host]) -> None:
+        """Remote hosts are known only once the testbed has booted, and have to be the same at every boot."""
         for role, now in found.items():
             then = self.run.remote_hosts.get(role, now)
             if (then.id, then.cores, then.kernel) != (now.id, now.cores, now.kernel):
@@ -144,10 +141,10 @@ class Store:
                     f"Put it back, or start afresh with: tollgate run --from {self.folder}"
                 )
         if found and not self.run.remote_hosts:
-            self.update(remote_hosts=found)
+            self.update(remote_hosts=dict(found))
 
     def raw_folder(self, cell: Cell, block: int) -> str:
-        """An unused one, relative to the results."""
+        """An unused folder for a trial's raw output, relative to the results."""
         point = quote(cell.point, safe="=,")
         parent = Path(
             "raw", cell.config, cell.workload, point if len(point) < 120 else cache.digest(point)[:16]

@@ -4,8 +4,8 @@ import os
 import sys
 
 from tollgate.errors import TollgateError
+from tollgate.host.prerequisites import SYSTEM_PATH
 from tollgate.kits.kit import KitRequest
-from tollgate.kits.prerequisites import SYSTEM_PATH
 from tollgate_debian import assemble
 
 os.environ["PATH"] = os.pathsep.join([*map(str, SYSTEM_PATH), os.environ["PATH"]])

@@ -4,10 +4,10 @@ import subprocess
 from pathlib import Path
 
 from tollgate import cache, tree
-from tollgate.entries.catalogue import Catalogue
-from tollgate.entries.definitions import ROLES, Build, File, Runnable
+from tollgate.catalogue.loader import Catalogue
+from tollgate.host.prerequisites import SYSTEM_PATH
 from tollgate.kits.kit import DEBIAN_SOURCE, Kit, KitRequest, Machine
-from tollgate.kits.prerequisites import SYSTEM_PATH
+from tollgate.model.definitions import ROLES, Build, File, Runnable
 from tollgate_debian import builds, kernels, layers, oci, onhost, platforms
 from tollgate_debian.kernels import Kernel
 from tollgate_debian.layers import Stack

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from tollgate import cache, tree
-from tollgate.entries.definitions import Build
 from tollgate.errors import TollgateError, UsageError
+from tollgate.model.definitions import Build
 from tollgate_debian import layers, sandbox
 from tollgate_debian.kernels import Kernel
 from tollgate_debian.layers import Stack

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from tollgate import cache, programs
 from tollgate.errors import TollgateError, UsageError
+from tollgate.host import privilege
 from tollgate.kits.images import Layer
-from tollgate.rig import privilege
 from tollgate_debian import sandbox
 
 SUITE = "trixie"

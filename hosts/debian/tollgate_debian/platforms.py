@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from tollgate.entries.definitions import File, PerSource, Platform
 from tollgate.errors import UsageError
+from tollgate.model.definitions import File, PerSource, Platform
 from tollgate_debian import kernels, layers
 from tollgate_debian.kernels import Kernel
 from tollgate_debian.layers import Stack

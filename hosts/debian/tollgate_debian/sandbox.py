@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tollgate import cache, programs
+from tollgate.host import privilege
 from tollgate.kits.images import Layer
-from tollgate.rig import privilege
 
 PATH = "/usr/sbin:/usr/bin"
 

@@ -1,0 +1,1 @@
+"""Reads the catalogue from Nix, and validates its entries and parameters."""

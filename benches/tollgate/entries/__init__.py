@@ -1,1 +1,0 @@
-"""The catalogue's entries: their schema, and how they are read from Nix."""

@@ -1,0 +1,1 @@
+"""What this machine has and allows: probes, privilege, tuning and the lock."""

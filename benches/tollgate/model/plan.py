@@ -1,0 +1,47 @@
+"""What planning hands to a run."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tollgate.model.cell import ResolvedCell
+from tollgate.model.definitions import Topology, Value
+from tollgate.model.inventory import Inventory
+from tollgate.model.request import Request
+from tollgate_analysis.records import Skipped
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The user's files, by name under inputs/. They keep their relative places, which Nix paths rely on."""
+
+    top: Path  # the folder that inputs/ stands for
+    files: dict[str, bytes]
+    executable: frozenset[str]
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        return {name: hashlib.sha256(data).hexdigest() for name, data in sorted(self.files.items())}
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: Request
+    topology: Topology
+    inventory: Inventory | None
+    cells: Sequence[ResolvedCell]  # the whole plan
+    # The cells that this run or shard measures. Those of an inner list share a boot, and the boots of a group
+    # stay up together.
+    groups: Sequence[Sequence[Sequence[ResolvedCell]]]
+    parameters: Mapping[str, list[Value]]  # every NAME.PARAM in use, defaults included
+    skipped: Sequence[Skipped]
+    inputs: Inputs
+    definitions: str  # a hash of the defences, workloads and platforms in use
+    root_reasons: Sequence[str]  # why a user namespace is not enough
+
+    @property
+    def share(self) -> list[ResolvedCell]:
+        """The cells that this run or shard measures."""
+        return [cell for group in self.groups for boot in group for cell in boot]

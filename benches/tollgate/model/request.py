@@ -1,0 +1,72 @@
+"""What the user asked for, with the profile filled in. A run is planned from this alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from tollgate.model.definitions import Value
+
+PAPER_TOOLS = ("iperf3-tcp", "netperf-stream", "nuttcp", "redis", "mysql", "fio")
+
+
+@dataclass(frozen=True)
+class Profile:
+    trials: int
+    duration: int
+    warmup: int
+    workloads: tuple[str, ...]
+
+
+PROFILES = {
+    "quick": Profile(3, 2, 1, ("iperf3-tcp", "netperf-rr", "redis")),
+    "standard": Profile(5, 5, 1, PAPER_TOOLS),
+    "paper": Profile(3, 300, 10, PAPER_TOOLS),
+}
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    configs: list[str]
+    workloads: list[str]  # empty: those of the suite or the profile
+    suite: str | None
+    profile: str
+    trials: int
+    duration: int  # whole seconds, since most of the tools take no fraction
+    warmup: int
+    settings: dict[str, list[Value]]
+    defaults: dict[str, Value] = {}  # those of the run that this one repeats
+    rules: Path | None
+    extensions: list[Path]
+    seed: int
+    accelerator: Literal["auto", "kvm", "tcg"] = "auto"
+    common_rules: bool = False
+    precision: float | None = None
+    budget: float = 1800  # seconds that --precision may add
+    shard: tuple[int, int] | None = None  # I and N
+    inventory: Path | None = None
+    root: bool = False
+    capture: bool = False
+    tune: bool = False
+    flamegraph: bool = False
+
+    def with_files(self, places: Mapping[str, str]) -> "Request":
+        """The same request, with each of its files in the place that `places` gives for it."""
+
+        def moved(file: Path | None) -> Path | None:
+            return file and Path(places.get(str(file), file))
+
+        return self.model_copy(
+            update={
+                "rules": moved(self.rules),
+                "inventory": moved(self.inventory),
+                "extensions": [moved(file) for file in self.extensions],
+                "settings": {
+                    key: [places.get(value, value) if isinstance(value, str) else value for value in values]
+                    for key, values in self.settings.items()
+                },
+            }
+        )

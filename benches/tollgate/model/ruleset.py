@@ -1,0 +1,42 @@
+"""The rules that one defence enforces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tollgate import cache
+from tollgate.model.definitions import Flow
+from tollgate_analysis.records import RuleCounts
+
+MARKER_SID = 4_000_000_000
+
+
+@dataclass(frozen=True)
+class Rule:
+    sid: int
+    text: str
+    enforced: bool
+    applies: list[bool]  # for each of its Ruleset's flows
+
+
+@dataclass(frozen=True)
+class Ruleset:
+    """A rules file as one defence sees it."""
+
+    rules: list[Rule]
+    skipped: int
+    flows: tuple[Flow, ...]
+
+    def text(self, marker: str) -> str:
+        taken = {rule.sid for rule in self.rules}
+        sid = next(sid for sid in range(MARKER_SID, MARKER_SID + len(taken) + 1) if sid not in taken)
+        proof = f'drop tcp any any -> any any (msg:"Tollgate proof"; content:"{marker}"; sid:{sid}; rev:1;)'
+        return "\n".join([*(rule.text for rule in self.rules), proof, ""])
+
+    def counts(self, flows: Sequence[Flow]) -> RuleCounts:
+        columns = [self.flows.index(flow) for flow in flows]
+        return RuleCounts(
+            loaded=len(self.rules),
+            skipped=self.skipped,
+            applicable=sum(any(rule.applies[column] for column in columns) for rule in self.rules),
+            digest=cache.digest(sorted(rule.text for rule in self.rules))[:16],
+        )

@@ -1,0 +1,1 @@
+"""Joins planning, testbeds, measuring and storage into a run, or into a shell."""

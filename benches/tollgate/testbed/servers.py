@@ -1,0 +1,87 @@
+"""The workloads' servers. One starts, and loads its data, once for each boot."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from tollgate.errors import NodeError, TrialError, WorkloadError
+from tollgate.model import conventions
+from tollgate.model.definitions import Ready
+from tollgate.model.job import Job
+from tollgate.testbed import service
+from tollgate.testbed.service import Service
+from tollgate.testbed.testbed import Testbed
+
+PREPARE_LIMIT = 3600
+
+
+@dataclass(frozen=True)
+class Started:
+    recipe: object
+    port: int | None
+    server: Service | None
+
+
+@contextmanager
+def as_workload() -> Iterator[None]:
+    """A failure inside is the workload's, unless a whole role has gone."""
+    try:
+        yield
+    except NodeError:
+        raise
+    except TrialError as error:
+        raise WorkloadError(str(error)) from None
+
+
+class Servers:
+    def __init__(self, testbed: Testbed) -> None:
+        self._testbed = testbed
+        self._started: dict[str, Started] = {}
+
+    @contextmanager
+    def serving(self, job: Job, wrap: Sequence[str]) -> Iterator[Service | None]:
+        """Between its trials a server is paused, so that its housekeeping falls into no other's window."""
+        workload = job.timed
+        recipe = (job.files, workload.prepare, wrap, workload.server, workload.load)
+        started = self._started.get(job.name)
+        try:
+            if started is None or started.recipe != recipe:
+                with as_workload():
+                    started = self._start(job, wrap, recipe)
+            elif started.server:
+                started.server.pause(False)
+            yield started.server
+        except TrialError:
+            with suppress(TrialError):
+                self._stop(job.name)
+            raise
+        if started.server:
+            started.server.pause(True)
+
+    def stop_all(self) -> None:
+        for name in list(self._started):
+            self._stop(name)
+
+    def _stop(self, name: str) -> None:
+        if (started := self._started.pop(name, None)) and started.server:
+            started.server.stop()
+
+    def _start(self, job: Job, wrap: Sequence[str], recipe: object) -> Started:
+        workload, folder = job.timed, conventions.folder(job.name)
+        client, server = self._testbed.nodes["client"], self._testbed.nodes["server"]
+        for name, other in list(self._started.items()):
+            if name == job.name or (workload.port and other.port == workload.port):
+                self._stop(name)
+        for node in (client, server):
+            service.place_files(node, job.files)
+        for command in workload.prepare:
+            server.run(*command, cwd=folder, timeout=PREPARE_LIMIT)
+        running = (
+            Service(server, job.name, [*wrap, *workload.server], Ready(port=workload.port))
+            if workload.server
+            else None
+        )
+        started = self._started[job.name] = Started(recipe, workload.port, running)
+        for command in workload.load:
+            client.run(*command, cwd=folder, timeout=PREPARE_LIMIT)
+        return started
