@@ -74,7 +74,7 @@ class RoleCheck:
         text = self._node.shell(LIST_STATE, *self._interfaces)
         # A table without a chain is no hook, and a link's state follows its carrier with a delay.
         lines = Counter(
-            re.sub(r" state \w+| refcnt \d+| \[.*\]$", "", line.strip())
+            re.sub(r" state \w+|NO-CARRIER,| refcnt \d+| \[.*\]$", "", line.strip())
             for line in text.splitlines()
             if not re.match(r"table |\s*}?$", line)
         )
