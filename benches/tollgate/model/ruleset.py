@@ -1,7 +1,9 @@
 """The rules that one defence enforces."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from tollgate import cache
 from tollgate.model.definitions import Flow
@@ -26,11 +28,19 @@ class Ruleset:
     skipped: int
     flows: tuple[Flow, ...]
 
-    def text(self, marker: str) -> str:
+    @cached_property
+    def marker_sids(self) -> dict[str, int]:
+        """By protocol, the sids of the proof's own rules."""
         taken = {rule.sid for rule in self.rules}
-        sid = next(sid for sid in range(MARKER_SID, MARKER_SID + len(taken) + 1) if sid not in taken)
-        proof = f'drop tcp any any -> any any (msg:"Tollgate proof"; content:"{marker}"; sid:{sid}; rev:1;)'
-        return "\n".join([*(rule.text for rule in self.rules), proof, ""])
+        free = (sid for sid in itertools.count(MARKER_SID) if sid not in taken)
+        return {protocol: next(free) for protocol in ("tcp", "udp")}
+
+    def text(self, marker: str) -> str:
+        proof = (
+            f'drop {protocol} any any -> any any (msg:"Tollgate proof"; content:"{marker}"; sid:{sid}; rev:1;)'
+            for protocol, sid in self.marker_sids.items()
+        )
+        return "\n".join([*(rule.text for rule in self.rules), *proof, ""])
 
     def counts(self, flows: Sequence[Flow]) -> RuleCounts:
         columns = [self.flows.index(flow) for flow in flows]
