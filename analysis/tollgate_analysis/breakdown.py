@@ -1,8 +1,8 @@
 """Where a cost comes from: link settings, hook and matching; and the links of a chain."""
 
 from tollgate_analysis import costs, formats, intervals
-from tollgate_analysis.cells import Cell, blocks, headlines
-from tollgate_analysis.study import Source, Study
+from tollgate_analysis.cells import CellResult, blocks, headlines
+from tollgate_analysis.study import ResultSet, Study
 from tollgate_analysis.table import Row, Table, about, spread
 from tollgate_analysis.tidy import Field
 
@@ -20,14 +20,14 @@ def split(study: Study) -> Table:
         "Each step is a ratio to the step before it, so the steps multiply to the total. Link settings: the "
         "control over the baseline. Hook: the hook that inspects nothing. Matching: the defence over "
         "its hook.",
-        [row for source in study.sources for cell in source.cells if (row := _split(source, cell))],
+        [row for results in study.sets for cell in results.cells if (row := _split(results, cell))],
     )
 
 
-def _split(source: Source, cell: Cell) -> Row | None:
+def _split(results: ResultSet, cell: CellResult) -> Row | None:
     if not (cell.ratio and cell.baseline):
         return None
-    hook = source.sibling(cell, f"{cell.first.platform}/{cell.first.hook}") if cell.first.hook else None
+    hook = results.sibling(cell, f"{cell.first.platform}/{cell.first.hook}") if cell.first.hook else None
     # With other link settings, the hook's cell would count their cost as the hook's or as matching.
     if hook and (hook is cell or hook.first.link != cell.first.link):
         hook = None
@@ -59,17 +59,17 @@ def chains(study: Study) -> Table:
         "Costs add as time per unit of work. The prediction is the ratio that the chain would have if each "
         "of its defences added the time that it adds alone, in the same block.",
         [
-            _chain(source, cell)
-            for source in study.sources
-            for cell in source.cells
+            _chain(results, cell)
+            for results in study.sets
+            for cell in results.cells
             if "+" in cell.first.defence and cell.ratio
         ],
     )
 
 
-def _chain(source: Source, cell: Cell) -> Row:
+def _chain(results: ResultSet, cell: CellResult) -> Row:
     names = cell.first.defence.split("+")
-    parts = {name: source.sibling(cell, f"{cell.first.platform}/{name}") for name in names}
+    parts = {name: results.sibling(cell, f"{cell.first.platform}/{name}") for name in names}
     present = [part for name in names if (part := parts[name]) and part.ratio]
     pairs = _predictions(cell, present) if len(present) == len(names) else []
     predicted = intervals.geometric([prediction for _, prediction in pairs])
@@ -96,7 +96,7 @@ def _chain(source: Source, cell: Cell) -> Row:
     )
 
 
-def _predictions(cell: Cell, parts: list[Cell]) -> list[tuple[float, float]]:
+def _predictions(cell: CellResult, parts: list[CellResult]) -> list[tuple[float, float]]:
     """The chain's measured and predicted ratio in each block."""
     assert cell.baseline
     power = -1 if cell.first.higher_is_better else 1  # turns a headline into time, and back

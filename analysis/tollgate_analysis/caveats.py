@@ -3,21 +3,21 @@
 from collections import Counter, defaultdict
 
 from tollgate_analysis import formats
-from tollgate_analysis.cells import Cell
+from tollgate_analysis.cells import CellResult
 from tollgate_analysis.conditions import differences
 from tollgate_analysis.costs import Cost
 from tollgate_analysis.study import Study
 
 
-def where(cell: Cell) -> str:
+def where(cell: CellResult) -> str:
     return ", ".join(
-        filter(None, [cell.label, cell.first.workload, formats.settings(cell.swept), cell.source])
+        filter(None, [cell.label, cell.first.workload, formats.settings(cell.swept), cell.set_name])
     )
 
 
 def of_cells(found: list[Cost]) -> list[str]:
     """Each note once, with the configurations that it is about."""
-    notes: dict[str, list[Cell]] = defaultdict(list)
+    notes: dict[str, list[CellResult]] = defaultdict(list)
     for cost in found:
         for note in filter(None, [cost.rules_differ, *cost.notes]):
             notes[note].append(cost.cell)
@@ -25,7 +25,7 @@ def of_cells(found: list[Cost]) -> list[str]:
     return [f"{_scope(cells, totals)}: {note}" for note, cells in notes.items()]
 
 
-def _scope(cells: list[Cell], totals: Counter[str]) -> str:
+def _scope(cells: list[CellResult], totals: Counter[str]) -> str:
     """`totals` counts the report's cells by workload."""
     counts = Counter(cell.first.workload for cell in cells)
     if counts == totals:
@@ -51,17 +51,17 @@ def of_runs(study: Study) -> list[str]:
     lines = [] if study.cells else ["The run ended before its first trial did."]
     if any(cell.emulated for cell in study.cells):
         lines.append("Emulated: VMs ran without KVM. Their figures say nothing about real VMs or containers.")
-    first = study.sources[0]
-    for source in study.sources[1:]:
+    first = study.sets[0]
+    for results in study.sets[1:]:
         causes = {
-            found.what: None for member in first.folders for found in differences(member, source.folders[0])
+            found.what: None for member in first.folders for found in differences(member, results.folders[0])
         }
-        lines.append(f"Not pooled: {source.name} differs from {first.name} in {', '.join(causes)}.")
+        lines.append(f"Not pooled: {results.name} differs from {first.name} in {', '.join(causes)}.")
     lines += [
-        f"{source.name or 'This report'} pools {len(source.folders)} folders "
+        f"{results.name or 'This report'} pools {len(results.folders)} folders "
         "with the same host, kit, rules and settings."
-        for source in study.sources
-        if len(source.folders) > 1
+        for results in study.sets
+        if len(results.folders) > 1
     ]
     shards: dict[tuple[str, str], set[str]] = defaultdict(set)
     for folder in study.folders:

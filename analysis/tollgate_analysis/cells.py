@@ -43,14 +43,14 @@ class Sample:
 
 
 @dataclass(eq=False)
-class Cell:
+class CellResult:
     """The repeats of one configuration, workload and set of parameters, under like conditions."""
 
-    source: str
+    set_name: str
     samples: list[Sample]
     swept: dict[str, Value]  # the parameters that tell it from the other cells of its sweep
-    baseline: "Cell | None" = field(default=None, repr=False)
-    control: "Cell | None" = field(default=None, repr=False)
+    baseline: "CellResult | None" = field(default=None, repr=False)
+    control: "CellResult | None" = field(default=None, repr=False)
 
     @property
     def first(self) -> Trial:
@@ -143,16 +143,16 @@ def link_text(link: Link) -> str:
     return ", ".join(parts + [f"MTU {link.mtu}"] * (link.mtu != Link().mtu)) or "default link"
 
 
-def group(samples: Iterable[Sample], source: str = "", sweeps: Iterable[str] = ()) -> list[Cell]:
+def group(samples: Iterable[Sample], set_name: str = "", sweeps: Iterable[str] = ()) -> list[CellResult]:
     by_id: dict[str, list[Sample]] = defaultdict(list)
     for sample in samples:
         by_id[sample.trial.cell].append(sample)
     names = sorted(sweeps)
-    cells: dict[str | None, Cell] = {}
+    cells: dict[str | None, CellResult] = {}
     for key, repeats in by_id.items():
         repeats.sort(key=lambda sample: (sample.folder, sample.trial.trial, sample.trial.started))
         params = repeats[0].trial.params
-        cells[key] = Cell(source, repeats, {name: params[name] for name in names if name in params})
+        cells[key] = CellResult(set_name, repeats, {name: params[name] for name in names if name in params})
     for cell in cells.values():
         baseline = cells.get(cell.first.baseline)
         # An emulator's speed says nothing about a platform's.
@@ -162,7 +162,7 @@ def group(samples: Iterable[Sample], source: str = "", sweeps: Iterable[str] = (
     return list(cells.values())
 
 
-def blocks(cells: Sequence[Cell]) -> list[list[Sample]]:
+def blocks(cells: Sequence[CellResult]) -> list[list[Sample]]:
     """One valid sample from each cell, for every block in which all of them have one.
 
     Cells on one platform have to share the boot. Across platforms a resumed run can offer several partners,
@@ -194,5 +194,5 @@ def _partner(trial: Trial, offers: list[Sample]) -> Sample | None:
     return min(fit, key=lambda offer: abs(datetime.fromisoformat(offer.trial.started) - start))
 
 
-def headlines(cell: Cell, other: Cell) -> list[tuple[float, float]]:
+def headlines(cell: CellResult, other: CellResult) -> list[tuple[float, float]]:
     return [(ours.headline or 0, theirs.headline or 0) for ours, theirs in blocks([cell, other])]

@@ -10,11 +10,11 @@ from statistics import fmean
 from pydantic import BaseModel, ConfigDict
 
 from tollgate_analysis import formats, intervals
-from tollgate_analysis.cells import Cell, blocks
+from tollgate_analysis.cells import CellResult, blocks
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.quantities import QUANTITIES
 from tollgate_analysis.records import Value
-from tollgate_analysis.study import Source, Study
+from tollgate_analysis.study import ResultSet, Study
 from tollgate_analysis.table import Row, Table, spread
 
 AGREES, DIFFERS, UNTESTABLE = "agrees", "differs", "not testable on this host"
@@ -78,15 +78,15 @@ def table(study: Study) -> Table:
     known = papers()
     rows: list[Row] = []
     titles: dict[str, None] = {}
-    for source in study.sources:
-        suites = {folder.run.suite for folder in source.folders}
+    for results in study.sets:
+        suites = {folder.run.suite for folder in results.folders}
         for suite in sorted({suite if suite and suite in known else "hypershield" for suite in suites}):
             paper = known[suite]
             titles[f"“{paper.title}”"] = None
             rows += [
-                _row(source, paper, claim, outcome)
+                _row(results, paper, claim, outcome)
                 for claim in paper.claim
-                for outcome in _test(source, claim)
+                for outcome in _test(results, claim)
             ]
     note = (
         f"From {' and '.join(titles)}. A claim agrees if our whole interval lies in the stated range, "
@@ -95,14 +95,14 @@ def table(study: Study) -> Table:
     return Table("claims", "The paper's claims", note, sorted(rows, key=lambda row: row.data["ours"] is None))
 
 
-def _row(source: Source, paper: Paper, claim: Claim, outcome: Outcome) -> Row:
+def _row(results: ResultSet, paper: Paper, claim: Claim, outcome: Outcome) -> Row:
     ratio = None if isinstance(claim.paper, str) else claim.paper[0] / claim.paper[1]
     low, high = claim.band or (None, None)
     unit = QUANTITIES[claim.quantity].unit
     says = f"{claim.says} ({outcome.point})" if outcome.point else claim.says
     return Row(
         {
-            "set": source.name,
+            "set": results.name,
             "paper": paper.title,
             "section": claim.section,
             "claim": says,
@@ -114,7 +114,7 @@ def _row(source: Source, paper: Paper, claim: Claim, outcome: Outcome) -> Row:
             "reason": outcome.reason,
         },
         {
-            "Set": source.name,
+            "Set": results.name,
             "Claim": says,
             "Section": claim.section,
             "Paper": str(claim.paper) if ratio is None else formats.number(ratio) + formats.TIMES,
@@ -135,11 +135,13 @@ def _range(band: tuple[float, float] | None, unit: str) -> str:
     return f"{low}{formats.DASH}{high}{unit}" if band[0] else f"under {high}{unit}"
 
 
-def _test(source: Source, claim: Claim) -> Iterator[Outcome]:
+def _test(results: ResultSet, claim: Claim) -> Iterator[Outcome]:
     """One outcome, or one for each point of a sweep that the claim leaves open."""
     setups = claim.configs + claim.against
     found = {
-        (setup, workload): [cell for cell in source.find(setup, workload) if _has(source, cell, claim.params)]
+        (setup, workload): [
+            cell for cell in results.find(setup, workload) if _has(results, cell, claim.params)
+        ]
         for setup in setups
         for workload in claim.workloads
     }
@@ -147,7 +149,7 @@ def _test(source: Source, claim: Claim) -> Iterator[Outcome]:
     if any(cell.emulated for cells in found.values() for cell in cells):
         yield Outcome(UNTESTABLE, "the VMs were emulated")
     elif not workloads:
-        yield Outcome(UNTESTABLE, _why_absent(source, claim))
+        yield Outcome(UNTESTABLE, _why_absent(results, claim))
     else:
         grid = [found[setup, workload] for setup in setups for workload in workloads]
         for point in max(grid, key=len):
@@ -160,19 +162,19 @@ def _test(source: Source, claim: Claim) -> Iterator[Outcome]:
             yield Outcome(outcome.verdict, outcome.reason, outcome.ours, formats.settings(rest))
 
 
-def _has(source: Source, cell: Cell, params: dict[str, Value]) -> bool:
-    return all(source.value_in(cell, name) == value for name, value in params.items())
+def _has(results: ResultSet, cell: CellResult, params: dict[str, Value]) -> bool:
+    return all(results.value_in(cell, name) == value for name, value in params.items())
 
 
-def _why_absent(source: Source, claim: Claim) -> str:
+def _why_absent(results: ResultSet, claim: Claim) -> str:
     setups = claim.configs + claim.against
-    for part in (part for folder in source.folders for part in folder.run.skipped):
+    for part in (part for folder in results.folders for part in folder.run.skipped):
         if (part.config in setups or f"{part.config}/none" in setups) and part.workload in (
             None,
             *claim.workloads,
         ):
             return f"{part.config}: {part.reason}"
-    present = {cell.setup for cell in source.cells}
+    present = {cell.setup for cell in results.cells}
     if absent := [setup for setup in setups if setup not in present]:
         return f"needs {claim.needs}" if claim.needs else f"this run lacks {', '.join(absent)}"
     wanted = " or ".join(claim.workloads) + (
@@ -181,7 +183,7 @@ def _why_absent(source: Source, claim: Claim) -> str:
     return f"this run lacks {wanted}"
 
 
-def _judge(claim: Claim, cells: list[Cell], workloads: list[str]) -> Outcome:
+def _judge(claim: Claim, cells: list[CellResult], workloads: list[str]) -> Outcome:
     quantity, cut = QUANTITIES[claim.quantity], len(claim.configs) * len(workloads)
     readings = []
     for block in blocks(cells):

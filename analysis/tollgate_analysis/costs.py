@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from tollgate_analysis import formats
-from tollgate_analysis.cells import Cell
+from tollgate_analysis.cells import CellResult
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.records import RuleCounts
-from tollgate_analysis.study import Source, Study
+from tollgate_analysis.study import ResultSet, Study
 from tollgate_analysis.table import Row, Table, about, spread
 from tollgate_analysis.tidy import Field
 
@@ -20,7 +20,7 @@ WORSE, BETTER, SAME, NOISY = "worse", "better", "no measurable difference", "too
 
 @dataclass(frozen=True)
 class Cost:
-    cell: Cell
+    cell: CellResult
     other_rules: list[str]  # the configurations beside it that enforce other rules
     stopped: Estimate | None  # the share of the efficacy workload's markers that this defence stopped
 
@@ -111,7 +111,7 @@ class Cost:
         return list(dict.fromkeys(notes))
 
 
-def _packet_size(cell: Cell) -> float:
+def _packet_size(cell: CellResult) -> float:
     """The mean of what the busier of the two ends sent. Zero where that is unknown."""
     sent, packets = max(
         (sum(cell.values(role, "tx_bytes")), sum(cell.values(role, "tx_packets")))
@@ -128,32 +128,32 @@ def judge(ratio: Estimate, higher_is_better: bool) -> str:
     return SAME if ratio.low >= 1 / MARGIN and ratio.high <= MARGIN else NOISY
 
 
-def proof(*cells: Cell) -> str:
+def proof(*cells: CellResult) -> str:
     if failed := sum(cell.failed_proofs for cell in cells):
         return f"failed {failed}/{sum(len(cell.samples) for cell in cells)}"
     proven = any(cell.valid for cell in cells) and not any(cell.unproven for cell in cells)
     return "proven" if proven else "unproven"
 
 
-def rules_of(cell: Cell) -> RuleCounts | None:
+def rules_of(cell: CellResult) -> RuleCounts | None:
     return next((sample.trial.rules for sample in cell.valid if sample.trial.rules), None)
 
 
 def costs(study: Study) -> list[Cost]:
-    return [cost for source in study.sources for cost in _costs(source)]
+    return [cost for results in study.sets for cost in _costs(results)]
 
 
-def _costs(source: Source) -> list[Cost]:
+def _costs(results: ResultSet) -> list[Cost]:
     # Cells are beside each other where they share a workload and agree on the parameters that both have.
-    with_rules: dict[str, list[tuple[Cell, str]]] = defaultdict(list)
-    efficacy: dict[str, list[Cell]] = defaultdict(list)
-    for cell in source.cells:
+    with_rules: dict[str, list[tuple[CellResult, str]]] = defaultdict(list)
+    efficacy: dict[str, list[CellResult]] = defaultdict(list)
+    for cell in results.cells:
         if counts := rules_of(cell):
             with_rules[cell.first.workload].append((cell, counts.digest))
         if cell.efficacy:
             efficacy[cell.name].append(cell)
     found = []
-    for cell in source.cells:
+    for cell in results.cells:
         if cell.efficacy:
             continue
         counts = rules_of(cell)

@@ -1,7 +1,7 @@
 """The share of the efficacy workload's markers that each defence stopped, by evasive shape."""
 
 from tollgate_analysis import formats, intervals
-from tollgate_analysis.cells import EFFICACY, Cell
+from tollgate_analysis.cells import EFFICACY, CellResult
 from tollgate_analysis.study import Study
 from tollgate_analysis.table import Row, Table, about, spread
 from tollgate_analysis.tidy import Field
@@ -19,7 +19,7 @@ def table(study: Study) -> Table:
     )
 
 
-def _row(cell: Cell, metrics: list[str]) -> Row:
+def _row(cell: CellResult, metrics: list[str]) -> Row:
     data: dict[str, Field] = {"valid": len(cell.valid)}
     shown = {}
     for metric in metrics:

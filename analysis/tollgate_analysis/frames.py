@@ -28,7 +28,7 @@ class Results:
     def measurements(self, *, invalid: bool = False) -> pd.DataFrame:
         """One row for each metric of each valid trial, as in results.csv. `invalid` adds the other trials."""
         rows = [
-            (cell.source, *row)
+            (cell.set_name, *row)
             for cell in self._report.study.cells
             for row in tidy.rows(cell.samples if invalid else cell.valid)
         ]

@@ -10,11 +10,11 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from tollgate_analysis import formats, intervals, study
-from tollgate_analysis.cells import EFFICACY, Cell
+from tollgate_analysis.cells import EFFICACY, CellResult
 from tollgate_analysis.conditions import Difference, differences
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.records import FORMAT, Value
-from tollgate_analysis.study import Source
+from tollgate_analysis.study import ResultSet
 from tollgate_analysis.table import Row, Table, about, markdown, spread
 
 WITHIN, REGRESSION, UNCLEAR = "within the threshold", "regression", "cannot tell"
@@ -27,8 +27,8 @@ _Key = tuple[str, str, tuple[tuple[str, Value | None], ...]]
 
 @dataclass(frozen=True)
 class Change:
-    old: Cell
-    new: Cell | None
+    old: CellResult
+    new: CellResult | None
     verdict: str
     remark: str = ""
     slowdown: Estimate | None = None  # new over old, in time per unit of work; 1.1 is 10% slower
@@ -90,10 +90,10 @@ class Comparison:
 
 
 def compare(old: str | Path, new: str | Path, threshold: float = 0.05) -> Comparison:
-    return between(study.load([old]).sources[0], study.load([new]).sources[0], threshold)
+    return between(study.load([old]).sets[0], study.load([new]).sets[0], threshold)
 
 
-def between(old: Source, new: Source, threshold: float) -> Comparison:
+def between(old: ResultSet, new: ResultSet, threshold: float) -> Comparison:
     before, after = _keyed(old, new), _keyed(new, old)
     shared = [key for key in before if key in after]
     changes = [_change(before[key], after[key], threshold, RISK / len(shared)) for key in shared]
@@ -110,21 +110,21 @@ def between(old: Source, new: Source, threshold: float) -> Comparison:
     return Comparison(threshold, changes, unmatched, differences(old.folders[0], new.folders[0]))
 
 
-def _keyed(source: Source, other: Source) -> dict[_Key, Cell]:
+def _keyed(results: ResultSet, other: ResultSet) -> dict[_Key, CellResult]:
     """Only swept parameters tell cells apart. A change to any other one is what the gate is asked about."""
     swept: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for cell in source.cells + other.cells:
+    for cell in results.cells + other.cells:
         swept[cell.setup, cell.first.workload].update(cell.swept)
     keyed = {}
-    for cell in source.cells:
+    for cell in results.cells:
         if cell.first.kind == "defence" or (cell.first.kind == "baseline" and cell.baseline):
             names = sorted(swept[cell.setup, cell.first.workload])
-            point = tuple((name, source.value_in(cell, name)) for name in names)
+            point = tuple((name, results.value_in(cell, name)) for name in names)
             keyed[cell.setup, cell.first.workload, point] = cell
     return keyed
 
 
-def _change(old: Cell, new: Cell, threshold: float, tail: float) -> Change:
+def _change(old: CellResult, new: CellResult, threshold: float, tail: float) -> Change:
     if old.emulated != new.emulated:
         return Change(old, new, UNCLEAR, "only one of the runs was emulated")
     if old.first.headline != new.first.headline:
@@ -139,7 +139,7 @@ def _change(old: Cell, new: Cell, threshold: float, tail: float) -> Change:
     return change
 
 
-def _cost(old: Cell, new: Cell, threshold: float, tail: float) -> Change:
+def _cost(old: CellResult, new: CellResult, threshold: float, tail: float) -> Change:
     if not (old.ratio and new.ratio) or min(old.ratio.n, new.ratio.n) < 2:
         return Change(old, new, UNCLEAR, "each run needs two valid trials with a baseline")
     sign = -1 if old.first.higher_is_better else 1
@@ -161,7 +161,7 @@ def _cost(old: Cell, new: Cell, threshold: float, tail: float) -> Change:
     return Change(old, new, UNCLEAR, advice, change.exp())
 
 
-def _protection(old: Cell, new: Cell) -> Change:
+def _protection(old: CellResult, new: CellResult) -> Change:
     before, after = old.values("client", EFFICACY), new.values("client", EFFICACY)
     if not (before and after):
         return Change(old, new, UNCLEAR, "each run needs a valid trial")
@@ -174,7 +174,7 @@ def _protection(old: Cell, new: Cell) -> Change:
     )
 
 
-def _name(cell: Cell) -> str:
+def _name(cell: CellResult) -> str:
     return ", ".join(filter(None, [cell.label, cell.first.workload, formats.settings(cell.swept)]))
 
 

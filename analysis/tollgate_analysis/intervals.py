@@ -6,6 +6,7 @@ its coverage at three trials, where a bootstrap does not.
 """
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -76,13 +77,13 @@ def ratio(pairs: Sequence[tuple[float, float]]) -> Estimate | None:
 
 
 def difference(first: Sequence[float], second: Sequence[float], tail: float) -> Estimate:
-    """Welch's interval for mean(first) - mean(second)."""
+    """Welch's interval for mean(first) - mean(second). Each end misses with the probability `tail`."""
+    from scipy.stats import ttest_ind  # it takes 0.5 s to load, and a report does without it
+
     centre, n = fmean(first) - fmean(second), min(len(first), len(second))
     if n == 1:
         return Estimate(centre, None, None, 1)
-    a, b = variance(first) / len(first), variance(second) / len(second)
-    if a + b == 0:
-        return Estimate(centre, centre, centre, n)
-    freedom = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1))
-    half = quantile(freedom, tail) * math.sqrt(a + b)
-    return Estimate(centre, centre - half, centre + half, n)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Precision loss")  # SciPy's remark on samples that are all equal
+        low, high = ttest_ind(first, second, equal_var=False).confidence_interval(1 - 2 * tail)
+    return Estimate(centre, float(low), float(high), n)

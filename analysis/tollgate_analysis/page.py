@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import jinja2
 
 from tollgate_analysis import costs, formats
-from tollgate_analysis.cells import Cell
+from tollgate_analysis.cells import CellResult
 from tollgate_analysis.costs import Cost
 from tollgate_analysis.report import Report
 
@@ -16,7 +16,7 @@ from tollgate_analysis.report import Report
 class _Card:
     """One configuration on the first screen."""
 
-    cells: list[Cell]
+    cells: list[CellResult]
     workloads: list[list[Cost]]  # the points of each workload's sweep, from the lowest ratio to the highest
 
     @property
@@ -73,9 +73,9 @@ def _cards(report: Report) -> list[_Card]:
         for cell in cells
         if cell.first.kind == "defence" or (cell.first.kind == "baseline" and cell.baseline)
     ]
-    grouped: dict[tuple[str, bool, bool, str], list[Cell]] = defaultdict(list)
+    grouped: dict[tuple[str, bool, bool, str], list[CellResult]] = defaultdict(list)
     for cell in subjects or cells:
-        grouped[cell.source, cell.emulated, "/" in cell.first.config, cell.name].append(cell)
+        grouped[cell.set_name, cell.emulated, "/" in cell.first.config, cell.name].append(cell)
     cost_of = {cost.cell: cost for cost in report.costs}
     cards = []
     for _, members in sorted(grouped.items()):

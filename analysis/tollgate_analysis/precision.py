@@ -1,7 +1,7 @@
 """The stopping rule of `tollgate run --precision`."""
 
 from tollgate_analysis import intervals
-from tollgate_analysis.cells import Cell, Sample, group
+from tollgate_analysis.cells import CellResult, Sample, group
 from tollgate_analysis.records import Trial
 
 # Stopping at the first tight interval picks the runs whose spread happened to be low, and their 95% intervals
@@ -25,7 +25,7 @@ def settled(samples: list[float], target: float) -> bool:
     return _tight(samples, target) and _tight(samples[:-CONFIRMING_BLOCKS], target)
 
 
-def _samples(cell: Cell) -> list[float]:
+def _samples(cell: CellResult) -> list[float]:
     if cell.ratio:
         return [ours / theirs for ours, theirs in cell.paired]
     return cell.values("client", cell.first.headline)

@@ -44,19 +44,19 @@ def skipped(study: Study) -> Table:
 
 def table(study: Study) -> Table:
     rows = []
-    for source in study.sources:
-        for folder in source.folders:
+    for results in study.sets:
+        for folder in results.folders:
             run = " ".join(filter(None, [folder.run.id, folder.run.shard])) if len(study.folders) > 1 else ""
             rows += [
                 Row(
                     {
-                        "set": source.name,
+                        "set": results.name,
                         "run": folder.run.id,
                         "shard": folder.run.shard,
                         "item": item,
                         "value": value,
                     },
-                    {"Set": source.name, "Run": run, "Item": item, "Value": value},
+                    {"Set": results.name, "Run": run, "Item": item, "Value": value},
                 )
                 for item, value in _facts(folder).items()
                 if value

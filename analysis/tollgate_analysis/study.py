@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tollgate_analysis import folder as folders
-from tollgate_analysis.cells import Cell, Sample, group
+from tollgate_analysis.cells import CellResult, Sample, group
 from tollgate_analysis.conditions import differences
 from tollgate_analysis.errors import ResultsError
 from tollgate_analysis.folder import Folder
@@ -15,34 +15,34 @@ from tollgate_analysis.records import Value
 
 
 @dataclass(frozen=True)
-class Source:
+class ResultSet:
     """Folders whose trials are pooled."""
 
-    name: str  # empty where a study has one source
+    name: str  # empty where a study has one set
     folders: list[Folder]
-    cells: list[Cell]
+    cells: list[CellResult]
 
     @cached_property
     def parameters(self) -> dict[str, list[Value]]:
         return {name: values for folder in self.folders for name, values in folder.run.parameters.items()}
 
     @cached_property
-    def _by_setup(self) -> dict[tuple[str, str], list[Cell]]:
+    def _by_setup(self) -> dict[tuple[str, str], list[CellResult]]:
         index = defaultdict(list)
         for cell in self.cells:
             index[cell.setup, cell.first.workload].append(cell)
         return index
 
-    def find(self, setup: str, workload: str) -> list[Cell]:
+    def find(self, setup: str, workload: str) -> list[CellResult]:
         """The cells of platform/defence on a workload: one for each point of a sweep."""
         return self._by_setup.get((setup, workload), [])
 
-    def value_in(self, cell: Cell, name: str) -> Value | None:
+    def value_in(self, cell: CellResult, name: str) -> Value | None:
         """A parameter's value, also where it was left at its default."""
         values = self.parameters.get(name, [])
         return cell.params.get(name, values[0] if len(values) == 1 else None)
 
-    def sibling(self, cell: Cell, setup: str) -> Cell | None:
+    def sibling(self, cell: CellResult, setup: str) -> CellResult | None:
         """The cell that differs from `cell` in its platform/defence alone."""
         found = [other for other in self.find(setup, cell.first.workload) if other.fits(cell.params)]
         return found[0] if len(found) == 1 else None
@@ -50,15 +50,15 @@ class Source:
 
 @dataclass(frozen=True)
 class Study:
-    sources: list[Source]
+    sets: list[ResultSet]
 
     @cached_property
     def folders(self) -> list[Folder]:
-        return [folder for source in self.sources for folder in source.folders]
+        return [folder for results in self.sets for folder in results.folders]
 
     @cached_property
-    def cells(self) -> list[Cell]:
-        return [cell for source in self.sources for cell in source.cells]
+    def cells(self) -> list[CellResult]:
+        return [cell for results in self.sets for cell in results.cells]
 
 
 def load(paths: Iterable[str | Path]) -> Study:
@@ -92,7 +92,7 @@ def of(given: list[Folder]) -> Study:
                 break
         else:
             pools.append([folder])
-    return Study([_source(f"set {n}" if len(pools) > 1 else "", pool) for n, pool in enumerate(pools, 1)])
+    return Study([_result_set(f"set {n}" if len(pools) > 1 else "", pool) for n, pool in enumerate(pools, 1)])
 
 
 def _with_whole_plan(folder: Folder, given: list[Folder]) -> Folder:
@@ -110,7 +110,7 @@ def _with_whole_plan(folder: Folder, given: list[Folder]) -> Folder:
     return replace(folder, run=folder.run.model_copy(update=whole))
 
 
-def _source(name: str, pool: list[Folder]) -> Source:
+def _result_set(name: str, pool: list[Folder]) -> ResultSet:
     samples = [Sample(trial, index) for index, folder in enumerate(pool) for trial in folder.trials]
     sweeps = {key for folder in pool for key, values in folder.run.parameters.items() if len(values) > 1}
     cells = group(samples, name, sweeps)
@@ -118,19 +118,19 @@ def _source(name: str, pool: list[Folder]) -> Source:
         _place_defaults(
             cells, key, {value for folder in pool for value in folder.run.parameters.get(key, [])}
         )
-    source = Source(name, pool, sorted(cells, key=_order))
-    for cell in source.cells:
+    results = ResultSet(name, pool, sorted(cells, key=_order))
+    for cell in results.cells:
         if len({sample.trial.accelerator for sample in cell.samples}) > 1:
             raise ResultsError(
                 f"{pool[0].path}: {cell.name} ran partly under KVM and partly emulated, and the two "
                 "cannot be pooled.\n  Repeat the run with `tollgate run --from`."
             )
         if cell.first.kind == "baseline" and cell.first.accelerator == "kvm" and not cell.baseline:
-            cell.baseline = source.sibling(cell, "container/none")
-    return source
+            cell.baseline = results.sibling(cell, "container/none")
+    return results
 
 
-def _place_defaults(cells: list[Cell], name: str, values: set[Value]) -> None:
+def _place_defaults(cells: list[CellResult], name: str, values: set[Value]) -> None:
     """A parameter that one experiment of a suite sets and another leaves alone has one more point."""
     setting = [cell for cell in cells if name in cell.swept]
     unset = values - {cell.swept[name] for cell in setting}
@@ -145,7 +145,7 @@ def _place_defaults(cells: list[Cell], name: str, values: set[Value]) -> None:
             cell.swept.setdefault(name, default)
 
 
-def _order(cell: Cell) -> tuple[object, ...]:
+def _order(cell: CellResult) -> tuple[object, ...]:
     """Independent of the shuffle: by workload, then platform, with each baseline ahead of what it serves."""
     trial = cell.first
     point = [(name, isinstance(value, str), value) for name, value in sorted(cell.swept.items())]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from tollgate_analysis import formats, tidy
-from tollgate_analysis.cells import Cell
+from tollgate_analysis.cells import CellResult
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.tidy import Field
 
@@ -87,10 +87,10 @@ def markdown(text: str) -> str:
     return re.sub(r"[\\`*<>|&~$@#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", " ".join(text.split()))
 
 
-def identity(cell: Cell) -> dict[str, Field]:
+def identity(cell: CellResult) -> dict[str, Field]:
     trial = cell.first
     return {
-        "set": cell.source,
+        "set": cell.set_name,
         "config": trial.config,
         "platform": trial.platform,
         "defence": trial.defence,
@@ -102,10 +102,10 @@ def identity(cell: Cell) -> dict[str, Field]:
     }
 
 
-def about(cell: Cell, data: dict[str, Field], shown: dict[str, str]) -> Row:
+def about(cell: CellResult, data: dict[str, Field], shown: dict[str, str]) -> Row:
     """A row led by what identifies its cell, marks included."""
     heading = {
-        "Set": cell.source,
+        "Set": cell.set_name,
         "Workload": cell.first.workload,
         "Configuration": cell.label,
         "Sweep": formats.settings(cell.swept),

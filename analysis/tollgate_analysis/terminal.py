@@ -18,10 +18,10 @@ _PROOF_STYLES = {"proven": "green", "unproven": "yellow"}
 
 def show(report: Report, console: Console) -> None:
     study, found = report.study, report.costs
-    for (source, workload, emulated), rows in groupby(
-        found, lambda cost: (cost.cell.source, cost.cell.first.workload, cost.cell.emulated)
+    for (results, workload, emulated), rows in groupby(
+        found, lambda cost: (cost.cell.set_name, cost.cell.first.workload, cost.cell.emulated)
     ):
-        console.print(_table(", ".join(filter(None, [workload, "emulated" * emulated, source])), list(rows)))
+        console.print(_table(", ".join(filter(None, [workload, "emulated" * emulated, results])), list(rows)))
         console.print()
     lines = [
         f"{caveats.where(cell)}: stopped {formats.percent(cell.value.value)} of the markers"

@@ -18,7 +18,7 @@ def measured(level=0.5, machine=1, params=None, **options):
 
 
 def compare(old, new, **run):
-    sources = [study.of([folder]).sources[0] for folder in (reading.folder(old), reading.folder(new, **run))]
+    sources = [study.of([folder]).sets[0] for folder in (reading.folder(old), reading.folder(new, **run))]
     return gate.between(*sources, 0.05)
 
 

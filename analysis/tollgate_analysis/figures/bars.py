@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from tollgate_analysis import formats, intervals
-from tollgate_analysis.cells import Cell
+from tollgate_analysis.cells import CellResult
 from tollgate_analysis.costs import Cost
 from tollgate_analysis.figures.shapes import Bar, Bars, Figure, colours, facets, label
 from tollgate_analysis.quantities import QUANTITIES
@@ -66,7 +66,7 @@ def cost(study: Study, found: list[Cost]) -> Figure:
     colour = colours(study.cells)
     other_rules = {each.cell for each in found if each.other_rules}
 
-    def bar(cell: Cell) -> Bar:
+    def bar(cell: CellResult) -> Bar:
         assert cell.baseline
         trial = cell.first
         group = f"{_group(cell)}: {trial.headline}" + ("" if trial.higher_is_better else " (lower is better)")
@@ -86,7 +86,7 @@ def cost(study: Study, found: list[Cost]) -> Figure:
 
 def counterparts(study: Study) -> list[Figure]:
     colour = colours(study.cells)
-    groups: dict[bool, list[Cell]] = {True: [], False: []}
+    groups: dict[bool, list[CellResult]] = {True: [], False: []}
     for cell in study.cells:
         if not cell.efficacy:
             groups[cell.first.workload.startswith(_NETWORKING)].append(cell)
@@ -100,14 +100,14 @@ def counterparts(study: Study) -> list[Figure]:
 
 
 def _counterpart(
-    number: int, subject: _Subject, networking: bool, cells: list[Cell], colour: dict[str, str]
+    number: int, subject: _Subject, networking: bool, cells: list[CellResult], colour: dict[str, str]
 ) -> Figure:
     kind = "networking" if networking else "database, storage and other"
     name, title = f"fig{number:02}-{subject.name}", f"Figure {number}. {subject.title}, {kind} workloads"
     quantities = [QUANTITIES[key] for key in subject.quantities]
     stacked = len(quantities) > 1
 
-    def readings(cell: Cell) -> list[list[float | None]]:
+    def readings(cell: CellResult) -> list[list[float | None]]:
         rows = ([quantity.read(sample) for quantity in quantities] for sample in cell.valid)
         return [row for row in rows if any(value is not None for value in row)]
 
@@ -119,7 +119,7 @@ def _counterpart(
         )
         return Figure(name, title, "", [], lack)
 
-    def bar(cell: Cell) -> Bar:
+    def bar(cell: CellResult) -> Bar:
         rows = [[value or 0 for value in row] for row in data[cell]]
         totals = [sum(row) for row in rows]
         # The client's metrics are averaged as in the table of costs; counters may be zero.
@@ -129,9 +129,9 @@ def _counterpart(
         return Bar(_group(cell), label(cell, {}), colour[cell.first.defence], mean, parts)
 
     reasons_why = {quantities[0].absence(cell.valid[0]) for cell in cells if cell.valid and not data[cell]}
-    known = {(cell.source, cell.emulated, cell.first.workload) for cell in cells if data[cell]}
+    known = {(cell.set_name, cell.emulated, cell.first.workload) for cell in cells if data[cell]}
     cells, cut = _fitting(
-        [cell for cell in cells if (cell.source, cell.emulated, cell.first.workload) in known]
+        [cell for cell in cells if (cell.set_name, cell.emulated, cell.first.workload) in known]
     )
     legend = tuple(subject.quantities.values()) if stacked else ()
     unknown = [
@@ -146,10 +146,10 @@ def _counterpart(
 
 
 def _panels(
-    cells: list[Cell],
+    cells: list[CellResult],
     quantity: str,
     unit: str,
-    bar: Callable[[Cell], Bar],
+    bar: Callable[[CellResult], Bar],
     parts: tuple[str, ...] = (),
     ratios: bool = False,
 ) -> list[Bars]:
@@ -160,14 +160,14 @@ def _panels(
     return [panel for panel in panels if any(each.estimate for each in panel.bars)]
 
 
-def _group(cell: Cell) -> str:
+def _group(cell: CellResult) -> str:
     return ", ".join(filter(None, [cell.first.workload, formats.settings(cell.swept)]))
 
 
-def _fitting(cells: list[Cell]) -> tuple[list[Cell], str]:
-    first: dict[tuple[str, str, str], Cell] = {}
+def _fitting(cells: list[CellResult]) -> tuple[list[CellResult], str]:
+    first: dict[tuple[str, str, str], CellResult] = {}
     for cell in cells:
-        first.setdefault((cell.source, cell.first.workload, cell.name), cell)
+        first.setdefault((cell.set_name, cell.first.workload, cell.name), cell)
     if len(cells) <= max(MOST_BARS, len(first)):
         return cells, ""
     return list(first.values()), " Of a sweep, only the first point is shown."

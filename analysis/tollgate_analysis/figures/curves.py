@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 
 from tollgate_analysis import formats, intervals
-from tollgate_analysis.cells import Cell
+from tollgate_analysis.cells import CellResult
 from tollgate_analysis.figures.shapes import Curve, Curves, Figure, colours, facets, label
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.records import Series, Value
@@ -24,12 +24,12 @@ _RATES = {"B": (8, "bit/s"), "s": (1, "CPUs")}  # totals for an interval, and wh
 
 def sweeps(study: Study) -> list[Figure]:
     colour = colours(study.cells)
-    order = {source.name: source.parameters for source in study.sources}
+    order = {results.name: results.parameters for results in study.sets}
     figures = []
     for workload, cells in _by_workload(study).items():
         for name in sorted({name for cell in cells for name in cell.swept}):
             panels = [
-                _sweep(title, members, name, order[members[0].source][name], colour)
+                _sweep(title, members, name, order[members[0].set_name][name], colour)
                 for title, members in facets(cells).items()
                 if len({cell.swept[name] for cell in members if name in cell.swept}) > 1
             ]
@@ -41,11 +41,13 @@ def sweeps(study: Study) -> list[Figure]:
     return figures or [Figure("sweep", "Sweeps", "", [], "no parameter was given several values")]
 
 
-def _sweep(title: str, cells: list[Cell], name: str, values: list[Value], colour: dict[str, str]) -> Curves:
+def _sweep(
+    title: str, cells: list[CellResult], name: str, values: list[Value], colour: dict[str, str]
+) -> Curves:
     values = list(dict.fromkeys([*values, *(cell.swept[name] for cell in cells if name in cell.swept)]))
     numeric = not any(isinstance(value, bool | str) for value in values)
     place = {value: float(value) if numeric else float(n) for n, value in enumerate(values)}
-    lines: dict[str, list[Cell]] = defaultdict(list)
+    lines: dict[str, list[CellResult]] = defaultdict(list)
     for cell in cells:
         lines[label(cell, {key: value for key, value in cell.swept.items() if key != name})].append(cell)
     curves = [
@@ -70,7 +72,7 @@ def time_series(study: Study) -> list[Figure]:
     return figures or [Figure("series", "Time series", "", [], "no trial recorded one")]
 
 
-def _over_time(title: str, cells: list[Cell], colour: dict[str, str]) -> Curves | None:
+def _over_time(title: str, cells: list[CellResult], colour: dict[str, str]) -> Curves | None:
     headline = cells[0].first.headline
     for key, quantity in {("client", headline): headline, **_OVER_TIME}.items():
         found = {
@@ -125,7 +127,7 @@ def latencies(study: Study) -> list[Figure]:
     return figures or [Figure("latency", "Latency distributions", "", [], "no workload reported percentiles")]
 
 
-def _distribution(title: str, cells: list[Cell], colour: dict[str, str]) -> Curves | None:
+def _distribution(title: str, cells: list[CellResult], colour: dict[str, str]) -> Curves | None:
     names = {name for cell in cells for sample in cell.valid for _, name in sample.metrics}
     ranks = sorted((rank, name) for name in names if (rank := _percentile(name)))
     # Evenly spaced nines, so that the tail gets room.
@@ -152,13 +154,13 @@ def _for_each_workload(
     name: str,
     subject: str,
     caption: str,
-    panel: Callable[[str, list[Cell], dict[str, str]], Curves | None],
+    panel: Callable[[str, list[CellResult], dict[str, str]], Curves | None],
 ) -> Iterator[Figure]:
     colour = colours(study.cells)
     for workload, cells in _by_workload(study).items():
-        first: dict[tuple[str, str], Cell] = {}
+        first: dict[tuple[str, str], CellResult] = {}
         for cell in cells:
-            first.setdefault((cell.source, cell.name), cell)
+            first.setdefault((cell.set_name, cell.name), cell)
         cut = " Of a sweep, only the first point is shown." if len(first) < len(cells) else ""
         panels = [
             found
@@ -169,7 +171,7 @@ def _for_each_workload(
             yield Figure(f"{name}-{workload}", f"{workload} {subject}", caption + cut, panels)
 
 
-def _by_workload(study: Study) -> dict[str, list[Cell]]:
+def _by_workload(study: Study) -> dict[str, list[CellResult]]:
     found = defaultdict(list)
     for cell in study.cells:
         if cell.valid and not cell.efficacy:

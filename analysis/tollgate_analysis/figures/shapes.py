@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from tollgate_analysis import formats
-from tollgate_analysis.cells import Cell
+from tollgate_analysis.cells import CellResult
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.records import Value
 
@@ -60,20 +60,20 @@ class Figure:
     lack: str = ""  # why it has no panel
 
 
-def facets(cells: Iterable[Cell]) -> dict[str, list[Cell]]:
+def facets(cells: Iterable[CellResult]) -> dict[str, list[CellResult]]:
     """Cells that may share an axis, by the title of their panel."""
     found = defaultdict(list)
-    for cell in sorted(cells, key=lambda cell: (len(cell.source), cell.source, cell.emulated)):
-        found[", ".join(filter(None, [cell.source, "Emulated VMs" * cell.emulated]))].append(cell)
+    for cell in sorted(cells, key=lambda cell: (len(cell.set_name), cell.set_name, cell.emulated)):
+        found[", ".join(filter(None, [cell.set_name, "Emulated VMs" * cell.emulated]))].append(cell)
     return found
 
 
-def colours(cells: Iterable[Cell]) -> dict[str, str]:
+def colours(cells: Iterable[CellResult]) -> dict[str, str]:
     """By defence. The first three keep their colours from one report to the next."""
     names = sorted({cell.first.defence for cell in cells} - {"none", "control"})
     order = dict.fromkeys(["suricata", "sniffer", "kmod", *names])
     return {"none": GREY, "control": "#BFBFBF"} | {name: PALETTE[n % 7] for n, name in enumerate(order)}
 
 
-def label(cell: Cell, params: dict[str, Value]) -> str:
+def label(cell: CellResult, params: dict[str, Value]) -> str:
     return ", ".join(filter(None, [cell.name, formats.settings(params), "unproven" * cell.unproven]))
