@@ -2,8 +2,9 @@
 
 from tollgate_analysis import costs, formats, intervals
 from tollgate_analysis.cells import CellResult, blocks, headlines
+from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.study import ResultSet, Study
-from tollgate_analysis.table import Row, Table, about, spread
+from tollgate_analysis.table import Row, Table, about, interval_fields
 from tollgate_analysis.tidy import Field
 
 _ADDITIVITY = {
@@ -25,7 +26,7 @@ def split(study: Study) -> Table:
 
 
 def _split(results: ResultSet, cell: CellResult) -> Row | None:
-    if not (cell.ratio and cell.baseline):
+    if not (cell.undefended and headlines(cell, cell.undefended)) or cell.efficacy:
         return None
     hook = results.sibling(cell, f"{cell.first.platform}/{cell.first.hook}") if cell.first.hook else None
     # With other link settings, the hook's cell would count their cost as the hook's or as matching.
@@ -33,19 +34,19 @@ def _split(results: ResultSet, cell: CellResult) -> Row | None:
         hook = None
     if not (hook or cell.control):
         return None
-    plain = cell.control or cell.baseline
+    plain = cell.control or cell.undefended
     steps = {
-        "link": (cell.control, cell.baseline),
+        "link": (cell.control, cell.undefended),
         "hook": (hook, plain),
         "matching": (cell, hook),
         "hook_and_matching": (None if hook else cell, plain),
-        "total": (cell, cell.baseline),
+        "total": (cell, cell.undefended),
     }
     data: dict[str, Field] = {}
     shown = {}
     for step, (upper, lower) in steps.items():
         ratio = intervals.ratio(headlines(upper, lower)) if upper and lower else None
-        data |= spread(step, ratio)
+        data |= interval_fields(step, ratio)
         shown["Link settings" if step == "link" else step.replace("_", " ").capitalize()] = formats.times(
             ratio
         )
@@ -62,15 +63,22 @@ def chains(study: Study) -> Table:
             _chain(results, cell)
             for results in study.sets
             for cell in results.cells
-            if "+" in cell.first.defence and cell.ratio
+            if "+" in cell.first.defence and _ratio(cell)
         ],
+    )
+
+
+def _ratio(cell: CellResult) -> Estimate | None:
+    """To no defence, whatever the rest of the report takes its ratios to."""
+    return (
+        intervals.ratio(headlines(cell, cell.undefended)) if cell.undefended and not cell.efficacy else None
     )
 
 
 def _chain(results: ResultSet, cell: CellResult) -> Row:
     names = cell.first.defence.split("+")
     parts = {name: results.sibling(cell, f"{cell.first.platform}/{name}") for name in names}
-    present = [part for name in names if (part := parts[name]) and part.ratio]
+    present = [part for name in names if (part := parts[name]) and _ratio(part)]
     pairs = _predictions(cell, present) if len(present) == len(names) else []
     predicted = intervals.geometric([prediction for _, prediction in pairs])
     excess = intervals.ratio(pairs)
@@ -83,12 +91,12 @@ def _chain(results: ResultSet, cell: CellResult) -> Row:
         verdict = costs.NOISY
     return about(
         cell,
-        spread("ratio", cell.ratio)
-        | spread("predicted", predicted)
-        | spread("excess", excess)
+        interval_fields("ratio", _ratio(cell))
+        | interval_fields("predicted", predicted)
+        | interval_fields("excess", excess)
         | {"verdict": verdict},
         {
-            "Measured": formats.times(cell.ratio),
+            "Measured": formats.times(_ratio(cell)),
             "Predicted": formats.times(predicted),
             "Measured over predicted": formats.times(excess),
             "Verdict": verdict,
@@ -98,10 +106,10 @@ def _chain(results: ResultSet, cell: CellResult) -> Row:
 
 def _predictions(cell: CellResult, parts: list[CellResult]) -> list[tuple[float, float]]:
     """The chain's measured and predicted ratio in each block."""
-    assert cell.baseline
+    assert cell.undefended
     power = -1 if cell.first.higher_is_better else 1  # turns a headline into time, and back
     pairs = []
-    for block in blocks([cell, cell.baseline, *parts]):
+    for block in blocks([cell, cell.undefended, *parts]):
         if not all(sample.headline for sample in block):
             return []
         chain, base, *alone = ((sample.headline or 0) ** power for sample in block)

@@ -2,53 +2,55 @@
 
 from collections import Counter, defaultdict
 
-from tollgate_analysis import formats
+from tollgate_analysis import costs, formats, protection
 from tollgate_analysis.cells import CellResult
 from tollgate_analysis.conditions import differences
 from tollgate_analysis.costs import Cost
 from tollgate_analysis.study import Study
 
 
-def where(cell: CellResult) -> str:
-    return ", ".join(
-        filter(None, [cell.label, cell.first.workload, formats.settings(cell.swept), cell.set_name])
-    )
+def everything(study: Study) -> list[str]:
+    return of_runs(study) + of_cells(costs.costs(study)) + of_trials(study)
 
 
 def of_cells(found: list[Cost]) -> list[str]:
-    """Each note once, with the configurations that it is about."""
+    """Each warning once, with the configurations that it is about."""
     notes: dict[str, list[CellResult]] = defaultdict(list)
     for cost in found:
-        for note in filter(None, [cost.rules_differ, *cost.notes]):
+        marks = [f"{mark}, which means that {protection.MARKS[mark]}" for mark in cost.cell.proof_marks]
+        for note in marks + cost.warnings:
             notes[note].append(cost.cell)
-    totals = Counter(cost.cell.first.workload for cost in found)
+    totals = Counter(cost.cell.workload for cost in found)
     return [f"{_scope(cells, totals)}: {note}" for note, cells in notes.items()]
 
 
 def _scope(cells: list[CellResult], totals: Counter[str]) -> str:
-    """`totals` counts the report's cells by workload."""
-    counts = Counter(cell.first.workload for cell in cells)
+    """Names the cells as briefly as it can. `totals` counts the report's cells by workload."""
+    counts = Counter(cell.workload for cell in cells)
     if counts == totals:
         return "All"
     names: dict[str, dict[str, None]] = defaultdict(dict)
     for cell in cells:
-        names[cell.first.workload][cell.name] = None
+        names[cell.workload][cell.name] = None
     workloads: dict[str, list[str]] = defaultdict(list)
     for workload, each in names.items():
         workloads["All" if counts[workload] == totals[workload] else ", ".join(each)].append(workload)
-    return "; ".join(f"{each} on {', '.join(shared)}" for each, shared in workloads.items())
+    return "; ".join(
+        each if len(shared) == len(totals) else f"{each} on {', '.join(shared)}"
+        for each, shared in workloads.items()
+    )
 
 
 def of_trials(study: Study) -> list[str]:
     return [
-        f"{where(cell)}: {n} of {formats.count(len(cell.samples), 'trial')} invalid and left out: {fault}"
+        f"{cell.where}: {n} of {formats.count(len(cell.samples), 'trial')} invalid and left out: {fault}"
         for cell in study.cells
         for fault, n in Counter(sample.fault for sample in cell.samples if sample.fault).items()
     ]
 
 
 def of_runs(study: Study) -> list[str]:
-    lines = [] if study.cells else ["The run ended before its first trial did."]
+    lines = []
     if any(cell.emulated for cell in study.cells):
         lines.append("Emulated: VMs ran without KVM. Their figures say nothing about real VMs or containers.")
     first = study.sets[0]
@@ -63,7 +65,6 @@ def of_runs(study: Study) -> list[str]:
         for results in study.sets
         if len(results.folders) > 1
     ]
-    shards: dict[tuple[str, str], set[str]] = defaultdict(set)
     for folder in study.folders:
         if folder.torn:
             lines.append(
@@ -71,12 +72,4 @@ def of_runs(study: Study) -> list[str]:
             )
         if folder.run.precision:
             lines.append(f"Precision: {folder.run.precision}")
-        if folder.run.shard:
-            index, _, total = folder.run.shard.partition("/")
-            shards[folder.run.id, total].add(index)
-    lines += [
-        f"Run {run}: only {len(present)} of its {total} shards {'is' if len(present) == 1 else 'are'} here."
-        for (run, total), present in shards.items()
-        if str(len(present)) != total
-    ]
     return lines

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from tollgate_analysis import intervals
+from tollgate_analysis import formats, intervals
 from tollgate_analysis.intervals import Estimate
-from tollgate_analysis.records import Link, Metric, Trial, Value
+from tollgate_analysis.records import Link, Metric, RuleCounts, RuleHit, Trial, Value
 
 EFFICACY = "stopped_share"  # a workload with this headline measures protection, and has no cost
 
@@ -41,6 +41,15 @@ class Sample:
             return "its proof failed"
         return f"it has no {self.trial.headline}" if self.headline is None else None
 
+    @property
+    def failed_proof(self) -> bool:
+        """A trial that a failing tool or a rule's drops ended early says nothing against its proof."""
+        proof = self.trial.proof
+        dropped = any(hit.drops for hit in self.trial.hits or []) and all(
+            each.passed for each in proof.checks
+        )
+        return proof.status == "failed" and not proof.cut_short and not dropped
+
 
 @dataclass(eq=False)
 class CellResult:
@@ -49,7 +58,10 @@ class CellResult:
     set_name: str
     samples: list[Sample]
     swept: dict[str, Value]  # the parameters that tell it from the other cells of its sweep
-    baseline: "CellResult | None" = field(default=None, repr=False)
+    labels: Mapping[str, str] = field(default_factory=dict)  # the user's names for things
+    baseline: "CellResult | None" = field(default=None, repr=False)  # what its ratios are taken to
+    undefended: "CellResult | None" = field(default=None, repr=False)  # its baseline as the run planned it
+    is_reference: bool = False  # others' ratios are taken to it, and it has none itself
     control: "CellResult | None" = field(default=None, repr=False)
 
     @property
@@ -66,12 +78,14 @@ class CellResult:
         return any(sample.trial.accelerator == "tcg" for sample in self.samples)
 
     @cached_property
-    def unproven(self) -> bool:
-        return any(sample.trial.proof.status == "unproven" for sample in self.valid)
+    def proof_marks(self) -> list[str]:
+        """The ways in which its valid trials fall short of "proven", the weakest first."""
+        statuses = {sample.trial.proof.status for sample in self.valid}
+        return [status for status in ("unproven", "bypassed", "probed") if status in statuses]
 
     @property
     def failed_proofs(self) -> int:
-        return sum(sample.trial.proof.status == "failed" for sample in self.samples) - self.failed_workloads
+        return sum(sample.failed_proof for sample in self.samples)
 
     @property
     def failed_workloads(self) -> int:
@@ -85,21 +99,81 @@ class CellResult:
     def setup(self) -> str:
         return f"{self.first.platform}/{self.first.defence}"
 
-    @property
+    def is_named(self, config: str) -> bool:
+        return config == self.setup or self.first.config in (config, config.lower())
+
+    @cached_property
     def name(self) -> str:
         trial = self.first
+        label = next((label for config, label in self.labels.items() if self.is_named(config)), None)
         if trial.kind == "control":
-            return f"{self.setup} ({link_text(trial.link)})"
-        return trial.config if "/" in trial.config else f"{trial.config} {trial.defence}"
+            return f"{label or self.setup} ({link_text(trial.link)})"
+        return label or (trial.config if "/" in trial.config else f"{trial.config} {trial.defence}")
+
+    @property
+    def workload(self) -> str:
+        return self.labels.get(self.first.workload, self.first.workload)
+
+    @property
+    def point(self) -> str:
+        """Its place in a sweep."""
+        return self.settings(self.swept)
+
+    def settings(self, params: Mapping[str, Value]) -> str:
+        return formats.settings({self.labels.get(name, name): value for name, value in params.items()})
 
     @property
     def marks(self) -> list[str]:
         """What has to stand beside each of its figures."""
-        return ["emulated"] * self.emulated + ["unproven"] * self.unproven
+        return ["emulated", *self.proof_marks] if self.emulated else self.proof_marks
 
     @property
     def label(self) -> str:
         return self.name + (f" ({', '.join(self.marks)})" if self.marks else "")
+
+    @property
+    def where(self) -> str:
+        """Tells it from every other cell of a study."""
+        return ", ".join(filter(None, [self.label, self.workload, self.point, self.set_name]))
+
+    @property
+    def has_cost(self) -> bool:
+        """Whether it is a subject of the study, and not only something that others are measured against."""
+        return not self.is_reference and self.first.kind != "control"
+
+    @property
+    def unusual_baseline(self) -> str:
+        """What its ratio is taken to, unless that is its own platform without a defence."""
+        if not (self.ratio and self.baseline) or self.baseline.setup == f"{self.first.platform}/none":
+            return ""
+        return self.baseline.label
+
+    @cached_property
+    def rules(self) -> RuleCounts | None:
+        return next((sample.trial.rules for sample in self.samples if sample.trial.rules), None)
+
+    @property
+    def knows_hits(self) -> bool:
+        return any(sample.trial.hits is not None for sample in self.samples)
+
+    @cached_property
+    def hits(self) -> list[RuleHit]:
+        """Each rule's totals over all trials, valid or not: those that drop first, then the busiest."""
+        by_rule: dict[int, list[RuleHit]] = defaultdict(list)
+        for sample in self.samples:
+            for hit in sample.trial.hits or []:
+                by_rule[hit.sid].append(hit)
+        totals = [
+            RuleHit(
+                sid=sid,
+                message=each[0].message,
+                alerts=sum(hit.alerts for hit in each),
+                drops=sum(hit.drops for hit in each),
+            )
+            for sid, each in by_rule.items()
+        ]
+        fired = [hit for hit in totals if hit.alerts or hit.drops]
+        return sorted(fired, key=lambda hit: (-hit.drops, -hit.alerts, hit.sid))
 
     @property
     def unit(self) -> str:
@@ -128,6 +202,12 @@ class CellResult:
     def ratio(self) -> Estimate | None:
         return intervals.ratio(self.paired)
 
+    def added(self, role: str, metric: str) -> list[float]:
+        """A metric less its baseline's, for each block that has both."""
+        pairs = blocks([self, self.baseline]) if self.baseline else []
+        values = ((ours.get(role, metric), theirs.get(role, metric)) for ours, theirs in pairs)
+        return [ours - theirs for ours, theirs in values if ours is not None and theirs is not None]
+
     @property
     def params(self) -> dict[str, Value]:
         return self.first.params | self.swept
@@ -139,11 +219,17 @@ class CellResult:
 
 
 def link_text(link: Link) -> str:
-    parts = ["offloads off"] * (not link.offloads) + ["wire"] * link.wire
-    return ", ".join(parts + [f"MTU {link.mtu}"] * (link.mtu != Link().mtu)) or "default link"
+    unusual = {
+        "offloads off": not link.offloads,
+        "wire": link.wire,
+        f"MTU {link.mtu}": link.mtu != Link().mtu,
+    }
+    return ", ".join(text for text, holds in unusual.items() if holds) or "default link"
 
 
-def group(samples: Iterable[Sample], set_name: str = "", sweeps: Iterable[str] = ()) -> list[CellResult]:
+def group(
+    samples: Iterable[Sample], set_name: str = "", sweeps: Iterable[str] = (), labels: Mapping[str, str] = {}
+) -> list[CellResult]:
     by_id: dict[str, list[Sample]] = defaultdict(list)
     for sample in samples:
         by_id[sample.trial.cell].append(sample)
@@ -152,13 +238,16 @@ def group(samples: Iterable[Sample], set_name: str = "", sweeps: Iterable[str] =
     for key, repeats in by_id.items():
         repeats.sort(key=lambda sample: (sample.folder, sample.trial.trial, sample.trial.started))
         params = repeats[0].trial.params
-        cells[key] = CellResult(set_name, repeats, {name: params[name] for name in names if name in params})
+        cells[key] = CellResult(
+            set_name, repeats, {name: params[name] for name in names if name in params}, labels
+        )
     for cell in cells.values():
         baseline = cells.get(cell.first.baseline)
         # An emulator's speed says nothing about a platform's.
         if baseline and baseline is not cell and baseline.emulated == cell.emulated:
-            cell.baseline = baseline
+            cell.baseline = cell.undefended = baseline
         cell.control = cells.get(cell.first.control)
+        cell.is_reference = cell.first.kind == "baseline" and not cell.baseline
     return list(cells.values())
 
 

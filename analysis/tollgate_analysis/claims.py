@@ -15,7 +15,7 @@ from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.quantities import QUANTITIES
 from tollgate_analysis.records import Value
 from tollgate_analysis.study import ResultSet, Study
-from tollgate_analysis.table import Row, Table, spread
+from tollgate_analysis.table import Row, Table, interval_fields
 
 AGREES, DIFFERS, UNTESTABLE = "agrees", "differs", "not testable on this host"
 
@@ -92,7 +92,8 @@ def table(study: Study) -> Table:
         f"From {' and '.join(titles)}. A claim agrees if our whole interval lies in the stated range, "
         "and differs if all of it lies outside. Emulated trials test no claim."
     )
-    return Table("claims", "The paper's claims", note, sorted(rows, key=lambda row: row.data["ours"] is None))
+    fold = f"{sum(row.folded for row in rows)} of the {len(rows)} claims cannot be tested by this run"
+    return Table("claims", "The paper's claims", note, sorted(rows, key=lambda row: row.folded), fold)
 
 
 def _row(results: ResultSet, paper: Paper, claim: Claim, outcome: Outcome) -> Row:
@@ -107,7 +108,7 @@ def _row(results: ResultSet, paper: Paper, claim: Claim, outcome: Outcome) -> Ro
             "section": claim.section,
             "claim": says,
             "paper_ratio": ratio,
-            **spread("ours", outcome.ours),
+            **interval_fields("ours", outcome.ours),
             "agrees_from": low,
             "agrees_to": high if high != math.inf else None,
             "verdict": outcome.verdict,
@@ -123,6 +124,7 @@ def _row(results: ResultSet, paper: Paper, claim: Claim, outcome: Outcome) -> Ro
             "Verdict": outcome.verdict,
             "Remark": outcome.reason,
         },
+        folded=outcome.ours is None,
     )
 
 
@@ -201,7 +203,7 @@ def _judge(claim: Claim, cells: list[CellResult], workloads: list[str]) -> Outco
     if ours is None:
         return Outcome(UNTESTABLE, "no ratio: a value is zero")
     remarks = [f"on {', '.join(workloads)} only"] * (workloads != claim.workloads)
-    remarks += ["unproven"] * any(cell.unproven for cell in cells)
+    remarks += dict.fromkeys(mark for cell in cells for mark in cell.proof_marks)
     remarks += dict.fromkeys(note for cell in cells for sample in cell.valid for note in sample.trial.notes)
     verdict, doubt = _verdict(ours, claim.band)
     return Outcome(verdict, "; ".join(filter(None, [doubt, *remarks])), ours)

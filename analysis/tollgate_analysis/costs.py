@@ -1,19 +1,20 @@
-"""What each cell costs, whether it was protecting, and what limited it."""
+"""What each cell costs, and what limited it."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 
-from tollgate_analysis import formats
+from tollgate_analysis import capacity, formats, hits, intervals, protection
 from tollgate_analysis.cells import CellResult
 from tollgate_analysis.intervals import Estimate
-from tollgate_analysis.records import RuleCounts
 from tollgate_analysis.study import ResultSet, Study
-from tollgate_analysis.table import Row, Table, about, spread
+from tollgate_analysis.table import Row, Table, about, interval_fields
 from tollgate_analysis.tidy import Field
 
 MARGIN = 1.05  # an interval that includes 1 shows "no measurable difference" only if it stays within this
-BATCHED = 1.25  # packets this many times the baseline's size are other work
+FIRM = 1.10  # a ratio whose interval reaches further than this factor is shown as uncertain
+BATCHED = 1.25  # packets this many times the baseline's size make a different workload
 
 WORSE, BETTER, SAME, NOISY = "worse", "better", "no measurable difference", "too noisy to tell"
 
@@ -28,26 +29,53 @@ class Cost:
     def verdict(self) -> str:
         cell = self.cell
         if not cell.valid:
-            return "no valid trial"
+            return "blocks the workload" if any(hit.drops for hit in cell.hits) else "no valid trial"
         if cell.ratio:
             return judge(cell.ratio, cell.first.higher_is_better)
         if cell.paired:
             return "no ratio: a value is zero"
-        return "baseline" if cell.first.kind == "baseline" and not cell.baseline else "no paired baseline"
+        return "baseline" if cell.is_reference else "no paired baseline"
+
+    @property
+    def uncertain(self) -> bool:
+        ratio = self.cell.ratio
+        if ratio is None:
+            return False
+        return ratio.high is None or ratio.high > ratio.value * FIRM or self.verdict == NOISY
+
+    @property
+    def ratio_text(self) -> str:
+        return formats.times(self.cell.ratio, self.uncertain)
 
     @property
     def finding(self) -> str:
-        if self.cell.ratio and self.verdict in (WORSE, BETTER):
-            return f"{formats.percent(abs(self.cell.ratio.value - 1))} {self.verdict}"
-        return self.verdict
+        """The verdict with its size: one figure if that is firm, or else the range."""
+        ratio = self.cell.ratio
+        if not ratio or self.verdict not in (WORSE, BETTER):
+            return self.verdict
+        ends = [ratio.low, ratio.high] if self.uncertain else [ratio.value]
+        return f"{formats.extremes([abs(end - 1) for end in ends if end], formats.percent)} {self.verdict}"
+
+    @cached_property
+    def _cpu_metric(self) -> tuple[str, str]:
+        per_gb, per_request = ("cpu_per_gb", "s/GB"), ("cpu_per_request", "s/req")
+        first, second = (per_gb, per_request) if self.cell.unit == "bit/s" else (per_request, per_gb)
+        return first if self.cell.values("testbed", first[0]) else second
 
     @property
-    def cpu(self) -> tuple[Estimate | None, str]:
-        """The whole testbed's CPU time for a unit of work: a kernel defence is free in its own cgroup."""
-        per_gb = self.cell.mean("testbed", "cpu_per_gb"), "s/GB"
-        per_request = self.cell.mean("testbed", "cpu_per_request"), "s/req"
-        first, second = (per_gb, per_request) if self.cell.unit == "bit/s" else (per_request, per_gb)
-        return first if first[0] else second
+    def cpu_unit(self) -> str:
+        return self._cpu_metric[1]
+
+    @property
+    def cpu(self) -> Estimate | None:
+        """The whole testbed's CPU time for a unit of work. A kernel defence's is charged to other roles."""
+        return self.cell.mean("testbed", self._cpu_metric[0])
+
+    @cached_property
+    def added_cpu(self) -> Estimate | None:
+        """How much of `cpu` its baseline does without."""
+        added = self.cell.added("testbed", self._cpu_metric[0])
+        return intervals.arithmetic(added) if added else None
 
     @property
     def saturated(self) -> str:
@@ -70,45 +98,37 @@ class Cost:
 
     @property
     def batching(self) -> str:
-        """Why a defence can beat plain routing: a sender that has to wait for it fills its packets."""
+        """Why a defence can beat plain routing: a sender that has to wait for it sends fuller packets."""
         cell = self.cell
-        if self.verdict != BETTER or cell.first.kind != "defence" or not cell.baseline:
+        if self.verdict != BETTER or cell.first.kind != "defence":
+            return ""
+        if not cell.baseline or cell.baseline.first.kind != "baseline":
             return ""
         ours, theirs = _packet_size(cell), _packet_size(cell.baseline)
         if not theirs or ours < BATCHED * theirs:
             return ""
         return f"faster than no defence, but its delay made the packets {ours / theirs:.2g} times as large"
 
-    @property
-    def unpaired(self) -> int:
-        return len(self.cell.valid) - len(self.cell.paired) if self.cell.first.kind != "baseline" else 0
-
-    @property
-    def rules(self) -> str:
-        counts = rules_of(self.cell)
-        if not counts:
-            return ""
-        parts = [f"{formats.count(counts.loaded, 'rule')} loaded"]
-        parts += [f"{counts.skipped:,} skipped"] * bool(counts.skipped)
-        parts += [f"{counts.applicable:,} apply"] if counts.applicable is not None else []
-        return ", ".join(parts) + (f"; {self.rules_differ}" if self.other_rules else "")
+    @cached_property
+    def notes(self) -> list[str]:
+        cell = self.cell
+        notes = protection.idle_rules(cell.rules) + hits.warnings(cell)
+        notes += [note for sample in cell.valid for note in sample.trial.notes]
+        if any(sample.trial.encrypted for sample in cell.valid):
+            notes.append("the payload was encrypted")
+        if batching := self.batching:
+            notes.append(batching)
+        if not cell.is_reference and (unpaired := len(cell.valid) - len(cell.paired)):
+            notes.append(f"{formats.count(unpaired, 'trial')} without a baseline partner, not in the ratio")
+        return list(dict.fromkeys(notes))
 
     @property
     def rules_differ(self) -> str:
         return f"not the same rules as {', '.join(self.other_rules)}" if self.other_rules else ""
 
     @property
-    def notes(self) -> list[str]:
-        notes = [note for sample in self.cell.valid for note in sample.trial.notes]
-        if any(sample.trial.encrypted for sample in self.cell.valid):
-            notes.append("the payload was encrypted")
-        if batching := self.batching:
-            notes.append(batching)
-        if self.unpaired:
-            notes.append(
-                f"{formats.count(self.unpaired, 'trial')} without a baseline partner, not in the ratio"
-            )
-        return list(dict.fromkeys(notes))
+    def warnings(self) -> list[str]:
+        return list(filter(None, [self.rules_differ, *self.notes]))
 
 
 def _packet_size(cell: CellResult) -> float:
@@ -128,17 +148,6 @@ def judge(ratio: Estimate, higher_is_better: bool) -> str:
     return SAME if ratio.low >= 1 / MARGIN and ratio.high <= MARGIN else NOISY
 
 
-def proof(*cells: CellResult) -> str:
-    if failed := sum(cell.failed_proofs for cell in cells):
-        return f"failed {failed}/{sum(len(cell.samples) for cell in cells)}"
-    proven = any(cell.valid for cell in cells) and not any(cell.unproven for cell in cells)
-    return "proven" if proven else "unproven"
-
-
-def rules_of(cell: CellResult) -> RuleCounts | None:
-    return next((sample.trial.rules for sample in cell.valid if sample.trial.rules), None)
-
-
 def costs(study: Study) -> list[Cost]:
     return [cost for results in study.sets for cost in _costs(results)]
 
@@ -147,20 +156,24 @@ def _costs(results: ResultSet) -> list[Cost]:
     # Cells are beside each other where they share a workload and agree on the parameters that both have.
     with_rules: dict[str, list[tuple[CellResult, str]]] = defaultdict(list)
     efficacy: dict[str, list[CellResult]] = defaultdict(list)
-    for cell in results.cells:
-        if counts := rules_of(cell):
-            with_rules[cell.first.workload].append((cell, counts.digest))
+    references = [cell.baseline for cell in results.cells if cell.baseline]
+    for cell in dict.fromkeys(results.cells + references):
+        if cell.rules:
+            with_rules[cell.first.workload].append((cell, cell.rules.digest))
+    for cell in results.measured:
         if cell.efficacy:
             efficacy[cell.name].append(cell)
     found = []
     for cell in results.cells:
         if cell.efficacy:
             continue
-        counts = rules_of(cell)
         others = [
             other.name
             for other, digest in with_rules[cell.first.workload]
-            if counts and digest != counts.digest and other.name != cell.name and other.fits(cell.swept)
+            if cell.rules
+            and digest != cell.rules.digest
+            and other.name != cell.name
+            and other.fits(cell.swept)
         ]
         probes = [other for other in efficacy[cell.name] if other.fits(cell.swept)]
         found.append(Cost(cell, list(dict.fromkeys(others)), probes[0].value if len(probes) == 1 else None))
@@ -171,49 +184,53 @@ def table(found: list[Cost]) -> Table:
     return Table(
         "costs",
         "Costs",
-        "Values and ratios are geometric means, with 95% intervals in brackets. A ratio pairs each trial "
-        "with its baseline's in the same block. CPU is the whole testbed's, per GB or request.",
+        "Values and ratios are geometric means, with 95% intervals. A ratio pairs each trial with its "
+        f"baseline's in the same block; {formats.ABOUT} marks an uncertain one. CPU is the whole testbed's, "
+        f"per GB or request. {capacity.NOTE}",
         [_row(cost) for cost in found],
     )
 
 
 def _row(cost: Cost) -> Row:
-    cell, counts = cost.cell, rules_of(cost.cell)
-    cpu, cpu_unit = cost.cpu
+    cell, per_core = cost.cell, capacity.of(cost.cell)
     invalid = len(cell.samples) - len(cell.valid)
-    baseline = cell.baseline.setup if cell.baseline else None
-    other_platform = cell.ratio and cell.baseline and cell.baseline.first.platform != cell.first.platform
     data: dict[str, Field] = {
         "metric": cell.first.headline,
         "unit": cell.unit,
         "higher_is_better": cell.first.higher_is_better,
-        **spread("value", cell.value),
-        "baseline": baseline,
-        **spread("ratio", cell.ratio),
+        **interval_fields("value", cell.value),
+        "baseline": cell.baseline.setup if cell.baseline else None,
+        "baseline_value": cell.baseline.value.value if cell.baseline and cell.baseline.value else None,
+        **interval_fields("ratio", cell.ratio),
+        "uncertain": cost.uncertain,
         "verdict": cost.verdict,
-        "proof": proof(cell).split()[0],
+        "proof": protection.status(cell),
         "valid": len(cell.valid),
         "invalid": invalid,
         "pairs": len(cell.paired),
-        **spread("cpu", cpu),
-        "cpu_unit": cpu_unit if cpu else None,
+        **interval_fields("cpu", cost.cpu),
+        **interval_fields("added_cpu", cost.added_cpu),
+        "cpu_unit": cost.cpu_unit if cost.cpu else None,
+        **per_core.fields,
         "saturated": cost.saturated or None,
-        "rules_loaded": counts.loaded if counts else None,
-        "rules_skipped": counts.skipped if counts else None,
-        "rules_applicable": counts.applicable if counts else None,
+        **protection.rule_fields(cell.rules),
         "rules_differ": bool(cost.other_rules),
-        **spread("stopped", cost.stopped),
+        "alerts": sum(hit.alerts for hit in cell.hits) if cell.knows_hits else None,
+        "drops": sum(hit.drops for hit in cell.hits) if cell.knows_hits else None,
+        **interval_fields("stopped", cost.stopped),
         "notes": "; ".join(cost.notes),
     }
     shown = {
         "Value": formats.amount(cell.value, cell.unit),
-        "Ratio": formats.times(cell.ratio) + (f" of {baseline}" if other_platform else ""),
+        "Ratio": " of ".join(filter(None, [cost.ratio_text, cell.unusual_baseline])),
         "Verdict": cost.finding,
-        "Rules": cost.rules,
+        "Added CPU": formats.added(cost.added_cpu, cost.cpu_unit),
+        "Proof": protection.status_text(cell),
+        **per_core.shown,
+        "Rules": "; ".join(filter(None, [protection.rule_counts(cell), cost.rules_differ])),
         "Stopped": formats.share(cost.stopped),
-        "Proof": proof(cell),
         "Trials": f"{len(cell.valid)}" + (f" + {invalid} invalid" if invalid else ""),
-        "CPU": formats.amount(cpu, cpu_unit),
+        "CPU": formats.amount(cost.cpu, cost.cpu_unit),
         "Saturated": cost.saturated,
         "Notes": "; ".join(cost.notes),
     }

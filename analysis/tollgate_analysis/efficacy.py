@@ -3,7 +3,7 @@
 from tollgate_analysis import formats, intervals
 from tollgate_analysis.cells import EFFICACY, CellResult
 from tollgate_analysis.study import Study
-from tollgate_analysis.table import Row, Table, about, spread
+from tollgate_analysis.table import Row, Table, about, interval_fields
 from tollgate_analysis.tidy import Field
 
 
@@ -24,10 +24,10 @@ def _row(cell: CellResult, metrics: list[str]) -> Row:
     shown = {}
     for metric in metrics:
         share = intervals.bounded(cell.values("client", metric), most=1)
-        data |= spread(metric, share)
+        data |= interval_fields(metric, share)
         title = "All" if metric == EFFICACY else metric.removeprefix("stopped_").replace("_", " ")
         shown[title] = formats.share(share) or "unknown"
     clean = intervals.bounded(cell.values("client", "clean_share"), most=1)
-    data |= spread("clean_share", clean)
+    data |= interval_fields("clean_share", clean)
     shown["Clean traffic delivered"] = formats.share(clean)
     return about(cell, data, shown)

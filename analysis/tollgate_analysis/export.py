@@ -44,7 +44,18 @@ def everything(report: Report, out: Path, workers: int = 1) -> None:
 
 def as_json(report: Report) -> str:
     tables = {name: table.records for name, table in report.tables.items()}
-    return json.dumps({"format": FORMAT, "caveats": report.caveats, **tables}, indent=2, allow_nan=False)
+    return json.dumps(
+        {
+            "format": FORMAT,
+            "answer": " ".join(report.answer),
+            "finished": not report.gaps,
+            "caveats": report.gaps + report.caveats,
+            "warnings": report.notes,
+            **tables,
+        },
+        indent=2,
+        allow_nan=False,
+    )
 
 
 def _draw(report: Report, kinds: Sequence[str], workers: int) -> dict[str, dict[str, bytes]]:

@@ -1,11 +1,14 @@
 """Reads one results folder. Free of numpy and pandas, since the harness imports it."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from tollgate_analysis import migration
 from tollgate_analysis.errors import ResultsError
 from tollgate_analysis.records import FORMAT, Run, Trial
 
@@ -25,12 +28,26 @@ def read(path: str | Path) -> tuple[Run, list[Trial]]:
 
 def load(path: str | Path) -> Folder:
     path = Path(path)
-    try:
-        run = _run(path)
+    run = load_run(path)
+    with _reading(path):
         trials, torn = _trials(path / "trials.jsonl")
+    if run.format == 1:
+        trials = list(map(migration.trial_from_format_1, trials))
+    return Folder(path, run, trials, torn)
+
+
+def load_run(path: Path) -> Run:
+    """run.json alone."""
+    with _reading(path):
+        return _run(path)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise ResultsError(f"cannot read {error.filename or path}: {error.strerror}.") from error
-    return Folder(path, run, trials, torn)
 
 
 def _run(path: Path) -> Run:

@@ -1,12 +1,14 @@
 """Numbers as text for people."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.records import Value
 
 TIMES = "\N{MULTIPLICATION SIGN}"
+ABOUT = "\N{ALMOST EQUAL TO}"
+PLUS_MINUS = "\N{PLUS-MINUS SIGN}"
 DASH = "\N{EN DASH}"
 
 _SMALL = [(1.0, ""), (1e-3, "m"), (1e-6, "\N{MICRO SIGN}"), (1e-9, "n")]
@@ -21,14 +23,20 @@ def settings(params: Mapping[str, Value], separator: str = ", ") -> str:
     return separator.join(f"{name}={plain(value)}" for name, value in sorted(params.items()))
 
 
-def number(value: float) -> str:
-    """Three significant digits, with an exponent only at the extremes."""
+def number(value: float, digits: int = 3) -> str:
+    """With so many significant digits, and an exponent only at the extremes."""
     if value == 0:
         return "0"
-    rounded = float(f"{value:.3g}")
+    rounded = float(f"{value:.{digits}g}")
     if not 1e-4 <= abs(rounded) < 1e9:
-        return f"{value:.2e}"
-    return f"{rounded:,.{max(0, 2 - math.floor(math.log10(abs(rounded))))}f}"
+        return f"{value:.{digits - 1}e}"
+    return f"{rounded:,.{decimals(rounded, digits)}f}"
+
+
+def decimals(value: float, digits: int = 3) -> int:
+    """The decimal places that give `value` so many significant digits, but at most six."""
+    magnitude = math.floor(math.log10(abs(float(f"{value:.{digits}g}")))) if value else digits
+    return min(6, max(0, digits - 1 - magnitude))
 
 
 def scale(value: float, unit: str) -> tuple[float, str]:
@@ -57,8 +65,46 @@ def span(estimate: Estimate, divisor: float = 1) -> str:
     return f"[{number(estimate.low / divisor)}{DASH}{number(estimate.high / divisor)}]"
 
 
-def times(estimate: Estimate | None) -> str:
-    return f"{number(estimate.value)}{TIMES} {span(estimate)}".strip() if estimate else ""
+def quantity(value: float, unit: str) -> str:
+    return amount(Estimate(value, None, None, 1), unit)
+
+
+def with_margin(estimate: Estimate | None, divisor: float = 1) -> str:
+    """A difference and the half-width of its interval, to the same decimal place."""
+    if estimate is None:
+        return ""
+    value = estimate.value / divisor
+    if estimate.high is None:
+        return f"{value:+,.{decimals(value)}f}"
+    half = estimate.high / divisor - value
+    places = decimals(max(abs(value), half))
+    return f"{value:+,.{places}f} {PLUS_MINUS}{half:,.{places}f}"
+
+
+def added(estimate: Estimate | None, unit: str) -> str:
+    if estimate is None:
+        return ""
+    divisor, shown = scale(max(abs(estimate.value), (estimate.high or estimate.value) - estimate.value), unit)
+    return f"{with_margin(estimate, divisor)} {shown}"
+
+
+def factor(value: float, uncertain: bool = False) -> str:
+    """An uncertain ratio gets a mark, and one digit less."""
+    return f"{ABOUT}{number(value, 2)}{TIMES}" if uncertain else f"{number(value)}{TIMES}"
+
+
+def times(estimate: Estimate | None, uncertain: bool = False) -> str:
+    return f"{factor(estimate.value, uncertain)} {span(estimate)}".strip() if estimate else ""
+
+
+def change(ratio: Estimate | None) -> str:
+    """A ratio as a rise or fall in percent."""
+    if ratio is None or ratio.low is None or ratio.high is None:
+        return ""
+    value, low, high = (
+        f"{each - 1:+.1%}" if each < 1000 else ">+99,900%" for each in (ratio.value, ratio.low, ratio.high)
+    )
+    return f"{value} [{low}, {high}]"
 
 
 def percent(share: float) -> str:
@@ -72,7 +118,32 @@ def percent(share: float) -> str:
 
 
 def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}" + "s" * (n != 1)
+    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"
+
+
+def extremes(values: Iterable[float], show: Callable[[float], str]) -> str:
+    """Such as "10 to 1,000", or one figure if both ends read the same."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(map(show, ordered[:1] + ordered[-1:])))
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    """Such as "a, b and c", or "a, b, c and 4 more"."""
+    *first, last = names if len(names) <= most else [*names[:most], f"{len(names) - most:,} more"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
+
+
+def printable(text: str) -> str:
+    """A tool's output or a rule's message must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
 
 
 def share(estimate: Estimate | None) -> str:

@@ -44,11 +44,11 @@ def quantile(freedom: float, tail: float) -> float:
     return float(stdtrit(freedom, 1 - tail))
 
 
-def arithmetic(samples: Sequence[float]) -> Estimate:
+def arithmetic(samples: Sequence[float], tail: float = TAIL) -> Estimate:
     n, centre = len(samples), fmean(samples)
     if n == 1:
         return Estimate(centre, None, None, 1)
-    half = quantile(n - 1, TAIL) * math.sqrt(variance(samples) / n)
+    half = quantile(n - 1, tail) * math.sqrt(variance(samples) / n)
     return Estimate(centre, centre - half, centre + half, n)
 
 
@@ -78,7 +78,7 @@ def ratio(pairs: Sequence[tuple[float, float]]) -> Estimate | None:
 
 def difference(first: Sequence[float], second: Sequence[float], tail: float) -> Estimate:
     """Welch's interval for mean(first) - mean(second). Each end misses with the probability `tail`."""
-    from scipy.stats import ttest_ind  # it takes 0.5 s to load, and a report does without it
+    from scipy.stats import ttest_ind  # slow to load, and a report does without it
 
     centre, n = fmean(first) - fmean(second), min(len(first), len(second))
     if n == 1:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import jinja2
 
-from tollgate_analysis import costs, formats
+from tollgate_analysis import formats, protection, provenance
 from tollgate_analysis.cells import CellResult
 from tollgate_analysis.costs import Cost
 from tollgate_analysis.report import Report
@@ -17,38 +17,37 @@ class _Card:
     """One configuration on the first screen."""
 
     cells: list[CellResult]
-    workloads: list[list[Cost]]  # the points of each workload's sweep, from the lowest ratio to the highest
+    costs: list[Cost]  # one for each workload; of a sweep, the points with the lowest and the highest ratio
 
     @property
     def proof(self) -> str:
-        return costs.proof(*self.cells)
+        return protection.status_text(*self.cells)
+
+    @property
+    def shown(self) -> str:
+        return protection.summary(*self.cells)
 
     @property
     def facts(self) -> list[str]:
-        cell = self.cells[0]
-        valid, trials = (
-            sum(len(cell.valid) for cell in self.cells),
-            sum(len(cell.samples) for cell in self.cells),
-        )
-        kinds = dict.fromkeys(sample.trial.proof.kind for cell in self.cells for sample in cell.valid)
-        facts = [f"{valid} of {formats.count(trials, 'trial')} valid"]
-        facts += [f"proof: {', '.join(kinds)}"] * (self.proof == "proven")
-        if cell.baseline:
-            facts.append(f"against {cell.baseline.setup}")
-        every = [cost for points in self.workloads for cost in points]
-        if loaded := sorted({counts.loaded for cost in every if (counts := costs.rules_of(cost.cell))}):
-            facts.append(f"{loaded[0]:,} to " * (len(loaded) > 1) + formats.count(loaded[-1], "rule"))
-        return facts
+        valid = sum(len(cell.valid) for cell in self.cells)
+        trials = formats.count(sum(len(cell.samples) for cell in self.cells), "trial")
+        return list(filter(None, [protection.rule_counts(*self.cells), f"{valid} of {trials} valid"]))
 
     @property
     def warnings(self) -> list[str]:
-        differing = (cost.rules_differ for points in self.workloads for cost in points)
-        return list(dict.fromkeys(filter(None, differing)))
+        """Those that hold for all of its workloads. The others stand above, with the workloads' names."""
+        first, *others = [protection.idle_rules(cell.rules) for cell in self.cells]
+        idle = [warning for warning in first if all(warning in each for each in others)]
+        return idle + (["other rules"] if any(cost.other_rules for cost in self.costs) else [])
+
+    @property
+    def baseline(self) -> str:
+        return next((cell.baseline.label for cell in self.cells if cell.baseline), "baseline")
 
     @property
     def stopped(self) -> str:
-        shares = sorted(cell.value.value for cell in self.cells if cell.efficacy and cell.value)
-        return " to ".join(dict.fromkeys(map(formats.percent, shares[:1] + shares[-1:])))
+        shares = (cell.value.value for cell in self.cells if cell.efficacy and cell.value)
+        return formats.extremes(shares, formats.percent)
 
 
 def html(report: Report, pictures: dict[str, bytes]) -> str:
@@ -60,28 +59,33 @@ def html(report: Report, pictures: dict[str, bytes]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    encoded = {name: base64.b64encode(svg).decode() for name, svg in pictures.items()}
     return environment.get_template("report.html").render(
-        report=report, cards=_cards(report), pictures=encoded, formats=formats
+        report=report,
+        cards=_cards(report),
+        commands=list(dict.fromkeys(provenance.command(folder.run) for folder in report.study.folders)),
+        pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
+        formats=formats,
     )
 
 
 def _cards(report: Report) -> list[_Card]:
-    cells = report.study.cells
-    subjects = [
-        cell
-        for cell in cells
-        if cell.first.kind == "defence" or (cell.first.kind == "baseline" and cell.baseline)
-    ]
-    grouped: dict[tuple[str, bool, bool, str], list[CellResult]] = defaultdict(list)
-    for cell in subjects or cells:
-        grouped[cell.set_name, cell.emulated, "/" in cell.first.config, cell.name].append(cell)
+    grouped: dict[tuple[str, str], list[CellResult]] = defaultdict(list)
+    cells = report.subjects or report.study.cells
+    if not report.study.view.configs:
+        cells = sorted(
+            cells, key=lambda cell: (cell.set_name, cell.emulated, "/" in cell.first.config, cell.name)
+        )
+    for cell in cells:
+        grouped[cell.set_name, cell.name].append(cell)
     cost_of = {cost.cell: cost for cost in report.costs}
     cards = []
-    for _, members in sorted(grouped.items()):
-        workloads: dict[str, list[Cost]] = defaultdict(list)
-        for cell in sorted(members, key=lambda cell: cell.ratio.value if cell.ratio else 0):
+    for members in grouped.values():
+        sweeps: dict[str, list[CellResult]] = defaultdict(list)
+        for cell in members:
             if cell in cost_of:
-                workloads[cell.first.workload].append(cost_of[cell])
-        cards.append(_Card(members, [points for _, points in sorted(workloads.items())]))
+                sweeps[cell.workload].append(cell)
+        for points in sweeps.values():
+            points.sort(key=lambda cell: cell.ratio.value if cell.ratio else 0)
+        ends = dict.fromkeys(cell for points in sweeps.values() for cell in (points[0], points[-1]))
+        cards.append(_Card(members, [cost_of[cell] for cell in ends]))
     return cards

@@ -4,6 +4,7 @@ import shlex
 
 from tollgate_analysis.conditions import conditions
 from tollgate_analysis.folder import Folder
+from tollgate_analysis.records import Run
 from tollgate_analysis.study import Study
 from tollgate_analysis.table import Row, Table, about
 
@@ -62,6 +63,19 @@ def table(study: Study) -> Table:
                 if value
             ]
     return Table("provenance", "Provenance", "What is needed to repeat the run.", rows)
+
+
+def command(run: Run) -> str:
+    """The command that measures the same again, in the same order and into a new folder."""
+    words, given = [], iter(run.command)
+    for word in given:
+        if word == "--out":
+            next(given, None)
+        elif word != "--resume" and not word.startswith("--out="):
+            words.append(word)
+    if not any(word.partition("=")[0] in ("--seed", "--from") for word in words):
+        words += ["--seed", str(run.seed)]
+    return shlex.join(words)
 
 
 def _facts(folder: Folder) -> dict[str, str | None]:

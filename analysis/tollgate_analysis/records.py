@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-FORMAT = 1
+FORMAT = 2  # migration.py opens the earlier ones
 
 Value = bool | int | float | str
 
@@ -144,6 +144,13 @@ class KitInfo(Record):
     versions: dict[str, str]
 
 
+class Legend(Record):
+    """What a parameter means, for the axis of a sweep."""
+
+    description: str
+    unit: str = ""
+
+
 class Skipped(Record):
     """A part of a suite that this host cannot run."""
 
@@ -155,7 +162,7 @@ class Skipped(Record):
 class Run(Record):
     """run.json."""
 
-    format: int
+    format: int  # as stored, also after a migration
     tollgate: str
     id: str  # shared by the shards of one plan
     shard: str | None = None  # I/N
@@ -168,6 +175,7 @@ class Run(Record):
     duration: float
     warmup: float
     parameters: dict[str, list[Value]]  # every NAME.PARAM in use, defaults included; several values: a sweep
+    legends: dict[str, Legend] = {}  # of the swept parameters
     request: dict[str, JsonValue]  # what --resume and --from plan from
     inputs: dict[str, str]  # SHA-256 of each file under inputs/
     inputs_root: str = "/"  # the folder that inputs/ stands for

@@ -2,7 +2,18 @@
 
 from functools import cached_property
 
-from tollgate_analysis import breakdown, caveats, claims, costs, efficacy, provenance
+from tollgate_analysis import (
+    answer,
+    breakdown,
+    caveats,
+    claims,
+    completeness,
+    costs,
+    efficacy,
+    hits,
+    protection,
+    provenance,
+)
 from tollgate_analysis.figures import bars, curves
 from tollgate_analysis.figures.shapes import Figure
 from tollgate_analysis.study import Study
@@ -13,18 +24,24 @@ class Report:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.costs = costs.costs(study)
+        self.gaps = completeness.gaps(study.folders)
         self.caveats = caveats.of_runs(study)
         self.notes = caveats.of_cells(self.costs)
+        self.subjects = [cell for cell in study.cells if cell.has_cost]
+        self.answer = answer.sentences(self.costs, self.subjects)
+        self.skipped = provenance.skipped(study)
 
     @cached_property
     def tables(self) -> dict[str, Table]:
         tables = [
             costs.table(self.costs),
+            protection.table(self.study),
+            hits.table(self.study),
             breakdown.split(self.study),
             breakdown.chains(self.study),
             efficacy.table(self.study),
             provenance.invalid(self.study),
-            provenance.skipped(self.study),
+            self.skipped,
             claims.table(self.study),
             provenance.table(self.study),
         ]

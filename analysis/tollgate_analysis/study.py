@@ -12,6 +12,7 @@ from tollgate_analysis.conditions import differences
 from tollgate_analysis.errors import ResultsError
 from tollgate_analysis.folder import Folder
 from tollgate_analysis.records import Value
+from tollgate_analysis.view import View
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,8 @@ class ResultSet:
 
     name: str  # empty where a study has one set
     folders: list[Folder]
-    cells: list[CellResult]
+    measured: list[CellResult]
+    cells: list[CellResult]  # those of them that the user chose to see
 
     @cached_property
     def parameters(self) -> dict[str, list[Value]]:
@@ -29,7 +31,7 @@ class ResultSet:
     @cached_property
     def _by_setup(self) -> dict[tuple[str, str], list[CellResult]]:
         index = defaultdict(list)
-        for cell in self.cells:
+        for cell in self.measured:
             index[cell.setup, cell.first.workload].append(cell)
         return index
 
@@ -51,6 +53,7 @@ class ResultSet:
 @dataclass(frozen=True)
 class Study:
     sets: list[ResultSet]
+    view: View
 
     @cached_property
     def folders(self) -> list[Folder]:
@@ -61,19 +64,20 @@ class Study:
         return [cell for results in self.sets for cell in results.cells]
 
 
-def load(paths: Iterable[str | Path]) -> Study:
-    """Like `of`, for people's paths: a study without a trial is refused."""
-    study = of([folders.load(path) for path in paths])
-    if not study.cells:
-        names = ", ".join(str(folder.path) for folder in study.folders) or "the list of folders"
+def load(paths: Iterable[str | Path], view: View | None = None) -> Study:
+    """Reads the folders that a user names, and refuses them if they hold no trial."""
+    given = [folders.load(path) for path in paths]
+    if not any(folder.trials for folder in given):
+        names = ", ".join(str(folder.path) for folder in given) or "the list of folders"
         raise ResultsError(
             f"{names} holds no finished trial: the run ended before its first one.\n"
             "  Go on with `tollgate run --resume`, or repeat the run."
         )
-    return study
+    return of(given, view)
 
 
-def of(given: list[Folder]) -> Study:
+def of(given: list[Folder], view: View | None = None) -> Study:
+    view = view or View()
     seen: dict[tuple[str, str, str], Folder] = {}
     for folder in given:
         key = (folder.run.started, folder.run.id, folder.run.shard or "")
@@ -92,7 +96,10 @@ def of(given: list[Folder]) -> Study:
                 break
         else:
             pools.append([folder])
-    return Study([_result_set(f"set {n}" if len(pools) > 1 else "", pool) for n, pool in enumerate(pools, 1)])
+    sets = [_result_set(f"set {n}" if len(pools) > 1 else "", pool, view) for n, pool in enumerate(pools, 1)]
+    parameters = {name for results in sets for name in results.parameters}
+    view.check([cell for results in sets for cell in results.measured], parameters)
+    return Study(sets, view)
 
 
 def _with_whole_plan(folder: Folder, given: list[Folder]) -> Folder:
@@ -110,16 +117,17 @@ def _with_whole_plan(folder: Folder, given: list[Folder]) -> Folder:
     return replace(folder, run=folder.run.model_copy(update=whole))
 
 
-def _result_set(name: str, pool: list[Folder]) -> ResultSet:
+def _result_set(name: str, pool: list[Folder], view: View) -> ResultSet:
     samples = [Sample(trial, index) for index, folder in enumerate(pool) for trial in folder.trials]
     sweeps = {key for folder in pool for key, values in folder.run.parameters.items() if len(values) > 1}
-    cells = group(samples, name, sweeps)
+    cells = group(samples, name, sweeps, view.labels)
     for key in sorted(sweeps):
         _place_defaults(
             cells, key, {value for folder in pool for value in folder.run.parameters.get(key, [])}
         )
-    results = ResultSet(name, pool, sorted(cells, key=_order))
-    for cell in results.cells:
+    cells.sort(key=_order)
+    results = ResultSet(name, pool, cells, view.chosen(cells))
+    for cell in cells:
         if len({sample.trial.accelerator for sample in cell.samples}) > 1:
             raise ResultsError(
                 f"{pool[0].path}: {cell.name} ran partly under KVM and partly emulated, and the two "
@@ -127,7 +135,18 @@ def _result_set(name: str, pool: list[Folder]) -> ResultSet:
             )
         if cell.first.kind == "baseline" and cell.first.accelerator == "kvm" and not cell.baseline:
             cell.baseline = results.sibling(cell, "container/none")
+            cell.is_reference = not cell.baseline
+    if view.against:
+        _take_ratios_to(view.against, results)
     return results
+
+
+def _take_ratios_to(config: str, results: ResultSet) -> None:
+    setup = next((cell.setup for cell in results.measured if cell.is_named(config)), "")
+    for cell in results.measured:
+        cell.is_reference = cell.setup == setup
+        other = None if cell.is_reference else results.sibling(cell, setup)
+        cell.baseline = other if other and other.emulated == cell.emulated else None
 
 
 def _place_defaults(cells: list[CellResult], name: str, values: set[Value]) -> None:

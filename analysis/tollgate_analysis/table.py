@@ -1,7 +1,9 @@
 """A table has two faces: numbers for programs, and text for people."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from tabulate import tabulate
 
 from tollgate_analysis import formats, tidy
 from tollgate_analysis.cells import CellResult
@@ -23,6 +25,8 @@ _LATEX = str.maketrans(
         "*": "{*}",
         formats.TIMES: r"$\times$",
         formats.DASH: "--",
+        formats.ABOUT: r"$\approx$",
+        formats.PLUS_MINUS: r"$\pm$",
         "\N{MICRO SIGN}": r"$\mu$",
     }
 )
@@ -32,6 +36,7 @@ _LATEX = str.maketrans(
 class Row:
     data: dict[str, Field]
     shown: dict[str, str]
+    folded: bool = False  # the page hides it until the reader asks
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,13 @@ class Table:
     title: str
     note: str
     rows: list[Row]
+    fold: str = ""  # the line that stands for the folded rows
+
+    def unfolded(self) -> "Table":
+        return replace(self, rows=[row for row in self.rows if not row.folded])
+
+    def folded(self) -> "Table":
+        return replace(self, rows=[row for row in self.rows if row.folded])
 
     @property
     def headers(self) -> list[str]:
@@ -50,7 +62,7 @@ class Table:
     @property
     def body(self) -> list[list[str]]:
         headers = self.headers
-        return [[" ".join(row.shown.get(name, "").split()) for name in headers] for row in self.rows]
+        return [[formats.one_line(row.shown.get(name, "")) for name in headers] for row in self.rows]
 
     @property
     def records(self) -> list[dict[str, Field]]:
@@ -61,8 +73,8 @@ class Table:
         return tidy.as_csv(columns, ([record.get(name) for name in columns] for record in self.records))
 
     def as_markdown(self) -> str:
-        head, *body = [" | ".join(map(markdown, line)) for line in [self.headers, *self.body]]
-        return "".join(f"| {line} |\n" for line in [head, " | ".join(["---"] * len(self.headers)), *body])
+        heading, *body = [list(map(markdown, line)) for line in [self.headers, *self.body]]
+        return tabulate(body, heading, tablefmt="github", disable_numparse=True) + "\n"
 
     def as_latex(self) -> str:
         head, *body = [
@@ -84,7 +96,7 @@ class Table:
 
 def markdown(text: str) -> str:
     # An underscore inside a word, and a bracket that opens no link, are plain text already.
-    return re.sub(r"[\\`*<>|&~$@#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`*<>|&~$@#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[]", r"\\\g<0>", formats.one_line(text))
 
 
 def identity(cell: CellResult) -> dict[str, Field]:
@@ -98,7 +110,7 @@ def identity(cell: CellResult) -> dict[str, Field]:
         "params": formats.settings(trial.params, ";"),
         "cell": trial.cell,
         "emulated": cell.emulated,
-        "unproven": cell.unproven,
+        **{mark: mark in cell.marks for mark in ("unproven", "bypassed", "probed")},
     }
 
 
@@ -106,13 +118,13 @@ def about(cell: CellResult, data: dict[str, Field], shown: dict[str, str]) -> Ro
     """A row led by what identifies its cell, marks included."""
     heading = {
         "Set": cell.set_name,
-        "Workload": cell.first.workload,
+        "Workload": cell.workload,
         "Configuration": cell.label,
-        "Sweep": formats.settings(cell.swept),
+        "Sweep": cell.point,
     }
     return Row(identity(cell) | data, heading | shown)
 
 
-def spread(name: str, estimate: Estimate | None) -> dict[str, Field]:
+def interval_fields(name: str, estimate: Estimate | None) -> dict[str, Field]:
     values = (estimate.value, estimate.low, estimate.high) if estimate else (None, None, None)
     return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))

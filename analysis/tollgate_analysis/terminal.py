@@ -1,91 +1,121 @@
 """The closing table of a run, for 80 columns."""
 
+import textwrap
+from collections import defaultdict
 from itertools import groupby
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
+from tabulate import tabulate
 
-from tollgate_analysis import caveats, costs, formats
+from tollgate_analysis import caveats, costs, formats, hits, protection
 from tollgate_analysis.costs import Cost
 from tollgate_analysis.report import Report
 
-_NAME = 20  # the columns that a name may claim before it is folded
-_SHORT_NAME = 12  # up to this, there is room for wider gaps
-_PROOF_STYLES = {"proven": "green", "unproven": "yellow"}
+WIDTH = 80
+_GAP = 2  # between columns
 
 
 def show(report: Report, console: Console) -> None:
     study, found = report.study, report.costs
-    for (results, workload, emulated), rows in groupby(
-        found, lambda cost: (cost.cell.set_name, cost.cell.first.workload, cost.cell.emulated)
-    ):
-        console.print(_table(", ".join(filter(None, [workload, "emulated" * emulated, results])), list(rows)))
+    if warnings := report.gaps + report.caveats + report.notes:
+        for line in warnings:
+            say(console, line, "yellow")
         console.print()
-    lines = [
-        f"{caveats.where(cell)}: stopped {formats.percent(cell.value.value)} of the markers"
-        for cell in study.cells
-        if cell.efficacy and cell.value
-    ]
+    for _, rows in groupby(found, lambda cost: (cost.cell.set_name, cost.cell.workload, cost.cell.emulated)):
+        _table(console, list(rows))
+        console.print()
+    for cell in study.cells:
+        if cell.efficacy and cell.value:
+            say(console, f"{cell.where}: stopped {formats.percent(cell.value.value)} of the markers")
+        if cell.efficacy:
+            for line in hits.lines(cell):
+                say(console, f"{cell.where}: {line}", "yellow")
     if any(cost.cell.ratio for cost in found):
-        lines.append("Brackets hold 95% intervals. CPU is the whole testbed's, per GB or request.")
-    lines += [f"Skipped {' '.join(part[:-1])}: {part[-1]}" for part in report.tables["skipped"].body]
-    for line in lines + report.notes + caveats.of_trials(study) + report.caveats:
-        console.print(Text(printable(line)))
-
-
-def printable(text: str) -> str:
-    """A tool's output in a reason must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
-def _table(title: str, rows: list[Cost]) -> Table:
-    names = max(len(word) for cost in rows for word in [cost.cell.name, *_name(cost).split()])
-    table = Table(
-        title=Text(printable(title), style="bold"),
-        title_justify="left",
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        padding=(0, int(names <= _SHORT_NAME), 0, 0),
-        pad_edge=False,
-    )
-    table.add_column("", overflow="fold", width=min(_NAME, names))
-    table.add_column(Text(printable(rows[0].cell.first.headline)), justify="right", no_wrap=True)
-    table.add_column("ratio to none", overflow="fold")
-    table.add_column("proof", no_wrap=True)
-    table.add_column("CPU", justify="right", no_wrap=True)
-    table.add_column("saturated", no_wrap=True)
-    for cost in rows:
-        cell, proof = cost.cell, costs.proof(cost.cell)
-        table.add_row(
-            Text(printable(_name(cost))),
-            Text(printable(formats.amount(cell.value, cell.unit, interval=False))),
-            Text("\n".join(map(printable, _ratio(cost)))),
-            Text(proof.replace(" ", "\n"), style=_PROOF_STYLES.get(proof, "bold red")),
-            formats.amount(*cost.cpu, interval=False),
-            Text(printable(cost.saturated)),
+        uncertain = (
+            f"; {formats.ABOUT} marks an uncertain ratio" if any(cost.uncertain for cost in found) else ""
         )
-    return table
+        say(console, f"Intervals are 95%{uncertain}. +CPU is the whole testbed's.", "dim")
+    for part in report.skipped.body:
+        say(console, f"Skipped {' '.join(part[:-1])}: {part[-1]}")
+    for line in caveats.of_trials(study):
+        say(console, line)
 
 
-def _name(cost: Cost) -> str:
+def say(console: Console, text: str, style: str = "", indent: int = 0) -> None:
+    """Wraps at spaces only, so that no name or path is cut in two."""
+    wrapper = textwrap.TextWrapper(
+        console.width, " " * indent, " " * (indent + 2), break_long_words=False, break_on_hyphens=False
+    )
+    console.print(Text(wrapper.fill(formats.printable(text)), style=style), soft_wrap=True)
+
+
+def _table(console: Console, rows: list[Cost]) -> None:
+    first = rows[0].cell
+    say(
+        console,
+        ", ".join(filter(None, [first.workload, "emulated" if first.emulated else "", first.set_name])),
+        "bold",
+    )
+    heading, *figures = _figures(rows)
+    names = [formats.printable(" ".join(filter(None, [c.cell.name, c.cell.point]))) for c in rows]
+    room = min(console.width, WIDTH) - max(map(len, [heading, *figures])) - _GAP
+    width = max((len(name) for name in names if len(name) <= room), default=0) + _GAP
+    console.print(Text(" " * width + heading, style="dim"), soft_wrap=True)
+    for cost, name, line in zip(rows, names, figures, strict=True):
+        if len(name) > room:  # it gets a line of its own, so that it is never cut in two
+            say(console, name)
+            name = ""
+        text = Text(name.ljust(width) + line)
+        proof = protection.status_text(cost.cell)
+        style = "green" if proof == "proven" else "bold red" if cost.cell.failed_proofs else "yellow"
+        text.stylize(style, len(text) - len(proof))
+        if cost.uncertain:
+            text.highlight_words([cost.ratio_text], "dim")
+        console.print(text, soft_wrap=True)
+        if remarks := _remarks(cost):
+            say(console, "; ".join(remarks), "dim", indent=4)
+        for hit in hits.lines(cost.cell):
+            say(console, hit, "yellow", indent=4)
+    saturated: dict[str, dict[str, None]] = defaultdict(dict)
+    for cost in rows:
+        if cost.saturated:
+            saturated[cost.saturated][cost.cell.name] = None
+    if len({cost.saturated for cost in rows}) == 1 and saturated:
+        say(console, f"Saturated: {rows[0].saturated}", "dim")
+    elif saturated:
+        roles = (f"{role} ({', '.join(names)})" for role, names in saturated.items())
+        say(console, f"Saturated: {'; '.join(roles)}", "dim")
+
+
+def _figures(rows: list[Cost]) -> list[str]:
+    """The heading and a line for each row, without the names."""
+    largest = max(rows, key=lambda cost: abs(cost.added_cpu.value) if cost.added_cpu else -1)
+    divisor, unit = formats.scale(largest.added_cpu.value if largest.added_cpu else 0, largest.cpu_unit)
+    body = [
+        [
+            formats.amount(cost.cell.value, cost.cell.unit, interval=False),
+            cost.ratio_text or ("baseline" if cost.verdict == "baseline" else ""),
+            formats.with_margin(cost.added_cpu, divisor),
+            protection.status_text(cost.cell),
+        ]
+        for cost in rows
+    ]
+    heading = [rows[0].cell.first.headline, "ratio", f"+CPU {unit}" if largest.added_cpu else "", "proof"]
+    cells = [list(map(formats.printable, line)) for line in [heading, *body]]
+    return tabulate(
+        cells, tablefmt="plain", disable_numparse=True, colalign=("right", "left", "left", "left")
+    ).splitlines()
+
+
+def _remarks(cost: Cost) -> list[str]:
     cell = cost.cell
-    # A long setting wraps at its equals sign, and never in the middle of its number.
-    words = formats.settings(cell.swept).split()
-    point = [word.replace("=", "= ", 1) if len(word) > _NAME else word for word in words]
-    return " ".join(filter(None, [cell.name, "(emulated)" * cell.emulated, *point]))
-
-
-def _ratio(cost: Cost) -> list[str]:
-    cell = cost.cell
-    lines = [formats.times(cell.ratio)] if cell.ratio else []
-    if cell.ratio and cell.baseline and cell.baseline.first.platform != cell.first.platform:
-        lines.append(f"of {cell.baseline.first.platform}")
-    if cost.verdict not in (costs.WORSE, costs.BETTER):
-        lines.append(cost.verdict)
-    if cost.other_rules and (counts := costs.rules_of(cell)):
-        lines.append(f"other rules: {counts.loaded:,}")
-    if cost.stopped and cell.first.kind == "defence":
-        lines.append(f"stops {formats.percent(cost.stopped.value)}")
-    return lines
+    remarks = [
+        f"ratio to {cell.unusual_baseline}" if cell.unusual_baseline else "",
+        "" if cost.verdict in (costs.WORSE, costs.BETTER, "baseline") else cost.verdict,
+        protection.rule_counts(cell),
+        f"stops {formats.percent(cost.stopped.value)}"
+        if cost.stopped and cell.first.kind == "defence"
+        else "",
+    ]
+    return list(filter(None, remarks))

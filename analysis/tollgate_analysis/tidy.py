@@ -18,7 +18,8 @@ COLUMNS = (
 def rows(samples: Iterable[Sample]) -> Iterator[tuple[Field, ...]]:
     for sample in samples:
         trial = sample.trial
-        marks = {"emulated": trial.accelerator == "tcg", "unproven": trial.proof.status == "unproven"}
+        marks = {mark: trial.proof.status == mark for mark in ("unproven", "bypassed", "probed")}
+        marks["emulated"] = trial.accelerator == "tcg"
         params = formats.settings(trial.params | {mark: True for mark in marks if marks[mark]}, ";")
         start = (
             trial.config,

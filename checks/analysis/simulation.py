@@ -41,7 +41,7 @@ NAMES = dict(
     )
 )
 NAMES["container-in-vm/kmod"] = NAMES.pop("container/kmod")
-RULES = RuleCounts(loaded=1000, skipped=0, applicable=500, digest="aaaa")
+RULES = RuleCounts(loaded=1000, skipped=0, applicable=500, digest="aaaa", blocking=990, alerting=10)
 
 
 @dataclass
@@ -189,7 +189,7 @@ def run(found=(), **fields):
         "started": "2030-01-01T00:00:00+00:00",
         "seed": 1,
         "profile": "standard",
-        "trials": 5,
+        "trials": max((one.trial for one in found), default=1),
         "duration": 5,
         "warmup": 1,
         "parameters": parameters,
@@ -199,6 +199,7 @@ def run(found=(), **fields):
         "host": host("h1"),
         "accelerator": next((one.accelerator for one in found if one.accelerator), None),
         "links": {one.config: one.link for one in found},
+        "planned": sorted({one.cell for one in found}),
     }
     return Run(**content | fields)
 

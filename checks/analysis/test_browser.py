@@ -1,5 +1,6 @@
 """The page in a real browser."""
 
+import re
 import shutil
 
 import pytest
@@ -50,11 +51,17 @@ def test_the_page_is_silent_self_contained_and_fits(browser, address, width):
 def test_the_first_screen_answers_the_question(browser, address):
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     page.goto(address)
-    answer = page.locator("#answer").bounding_box()
-    assert answer["y"] + answer["height"] <= 900
+    places = [page.locator(part).first.bounding_box() for part in (".lead", ".warning", "#cost", "article")]
+    lead, warning, figure, card = places
+    assert lead["y"] < warning["y"] < min(figure["y"], card["y"])
+    assert card["y"] + card["height"] <= 900
+    assert page.inner_text(".lead").startswith("b2 suricata keeps ")
     cards = page.locator("article").all_inner_texts()
     assert [card[:2] for card in cards] == ["b2", "b3", "b4", "b6", "b7", "b8"]
     assert ["emulated" in card for card in cards] == [False] * 2 + [True] * 4
-    assert all(
-        text in cards[1] for text in ("proven", "29 of 30 trials valid", "40% worse", "security saturated")
+    for text in ("proven", "29 of 30 trials valid", "990 blocking", "Markers were stopped.", "40% worse"):
+        assert text in cards[1]
+    assert re.search(
+        r"9\.\d\d Gbit/s\s+security saturated\s+1\d\.\d Gbit/s\s+0\.\d{3}.*?\+\d+ .\d+ ms/GB", cards[1], re.S
     )
+    assert page.locator("#claims tbody tr:visible").count() < page.locator("#claims tbody tr").count() / 2

@@ -103,7 +103,7 @@ def test_differing_rules_are_named_but_a_sweep_of_rules_is_not():
     fewer = {"rules": RULES.model_copy(update={"loaded": 900, "digest": "bbbb"})}
     result = report(exact([NONE, Setup("container/suricata", 0.1), Setup("container/sniffer", fields=fewer)]))
     assert [each["rules_differ"] for each in result.tables["costs"].records] == [False, True, True]
-    assert "900 rules loaded, 500 apply; not the same rules as b2" in result.tables["costs"].as_markdown()
+    assert "500 can fire; not the same rules as b2" in result.tables["costs"].as_markdown()
     sweep = [
         Setup(
             f"container/{name}",

@@ -31,7 +31,7 @@ def edit(file, change):
         ("run.json", lambda text: b"", "half-written"),
         ("run.json", lambda text: b'{"name": "other"}', "not written by Tollgate"),
         ("run.json", lambda text: b"[]", "not written by Tollgate"),
-        ("run.json", lambda text: text.replace(b'"format": 1', b'"format": 2'), "newer results format 2"),
+        ("run.json", lambda text: text.replace(b'"format": 2', b'"format": 3'), "newer results format 3"),
         ("run.json", lambda text: text.replace(b'"seed"', b'"deed"'), "seed: Field required"),
         ("trials.jsonl", lambda text: b"{\n" + text, "line 1"),
         ("trials.jsonl", lambda text: text + b"{}\n", "line 7, is not a trial: cell"),
@@ -125,7 +125,7 @@ def test_shards_merge_and_a_missing_one_is_named():
     report = Report(study.of(shards))
     assert reading.row(report, "costs", config="b2")["ratio"] == pytest.approx(0.1, rel=1e-3)
     assert reading.row(report, "costs", config="b3")["pairs"] == 3
-    assert "only 2 of its 3 shards" in report.caveats[-1]
+    assert "only 2 of its 3 shards" in report.gaps[-1]
 
 
 def test_what_the_harness_imports_early_is_free_of_numpy():

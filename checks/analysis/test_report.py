@@ -42,11 +42,10 @@ def test_a_run_ends_with_a_table_of_80_columns_a_csv_and_a_page(tmp_path, capsys
     finish(path := write(tmp_path / "run", found))
     printed = capsys.readouterr().out
     assert max(map(len, printed.splitlines())) <= 80
-    assert re.search(
-        r"b3 sniffer +9.60 Gbit/s +0.600. \[0.600.0.600\] +proven +1.\d\d s/GB +security", printed
-    )
+    assert re.search(r"b3 sniffer +9.60 Gbit/s +0.600. \[0.600.0.600\] +\+0.\d+ .0.\d+ +proven", printed)
+    assert "Saturated: client (b1 none); security (b2 suricata, b3 sniffer, container/mine)" in printed
     assert re.search(r"container/mine .* unproven", printed)
-    assert re.search(r"b8 kmod \(emulated\) .* security", printed)
+    assert re.search(r"(?s)iperf3-tcp, emulated.*b8 kmod ", printed)
     table = rows(path / "results.csv")
     assert (
         ",".join(table[0])
@@ -63,7 +62,7 @@ def test_a_run_ends_with_a_table_of_80_columns_a_csv_and_a_page(tmp_path, capsys
     assert "not drawn, the host has no such counter" in (path / "report.html").read_text()
 
 
-@pytest.mark.parametrize(("blocks", "says"), [(0, "ended before its first trial"), (2, "the server died")])
+@pytest.mark.parametrize(("blocks", "says"), [(0, "it ended before its first trial"), (2, "the server died")])
 def test_a_run_without_a_valid_trial_still_ends_with_its_files(tmp_path, capsys, blocks, says):
     found = reading.changed(
         trials(PAIR, blocks=blocks), {}, valid=False, reason="the server died", metrics=[]

@@ -20,7 +20,7 @@ def test_gvisor_shows_its_own_kernel_and_is_paired_with_the_container(sandboxes)
     assert "Starting gVisor" in passed(trial)["platform: dmesg prints 'Starting gVisor'"]
     assert "platform: the server's kernel is not the host's" in passed(trial)
     assert trial.baseline == sandboxes.trial(platform="container", workload="redis").cell
-    assert "of container" in sandboxes.stdout
+    assert "ratio to b1 none" in sandboxes.stdout
 
 
 def test_gvisors_counters_are_empty_with_the_reason_and_the_others_are_measured(sandboxes):

@@ -10,6 +10,8 @@ import pytest
 from tollgate.catalogue.loader import Catalogue
 from tollgate.planning.selection import Selection
 from tollgate.storage.stored_run import StoredRun
+from tollgate_analysis import completeness, folder, migration
+from tollgate_analysis.records import Proof
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -27,7 +29,47 @@ def test_the_released_format_still_gives_its_figures(tollgate):
     assert sniffer["ratio"] == pytest.approx(
         geometric_mean(rates["b3", n] / rates["b1", n] for n in (1, 2)), 1e-4
     )
-    assert (sniffer["proof"], sniffer["pairs"], sniffer["rules_loaded"]) == ("proven", 2, 3)
+    assert (sniffer["proof"], sniffer["pairs"], sniffer["rules_loaded"]) == ("probed", 2, 3)
+
+
+def test_an_old_trial_opens_whole_and_claims_no_proof_that_it_did_not_run():
+    run, trials = folder.read(STORED)
+    assert run.format == 1
+    for line, trial in zip((STORED / "trials.jsonl").read_text().splitlines(), trials, strict=True):
+        stored, opened = json.loads(line), trial.model_dump(exclude_unset=True)
+        if trial.config == "b3":
+            assert "flows were not tested" in opened["proof"].pop("summary")
+            stored["proof"]["status"] = "probed"
+        assert opened == stored
+        assert (trial.valid, trial.hits) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("kind", "networked", "before", "after"),
+    [
+        ("alerts-marker", True, "proven", "probed"),
+        ("blocks-port+blocks-marker", True, "proven", "probed"),
+        ("commands", True, "proven", "probed"),
+        ("commands", False, "proven", "proven"),
+        ("confines", True, "proven", "proven"),
+        ("no-clear-text", True, "proven", "proven"),
+        ("blocks-marker", True, "failed", "failed"),
+        ("blocks-marker", False, "unproven", "unproven"),
+    ],
+)
+def test_which_old_proofs_are_only_probed(kind, networked, before, after):
+    trial = folder.read(STORED)[1][0]
+    proof = Proof(kind=kind, status=before, checks=trial.proof.checks if networked else [])
+    assert migration.trial_from_format_1(trial.model_copy(update={"proof": proof})).proof.status == after
+
+
+def test_the_old_folder_is_finished_until_it_loses_a_trial(tmp_path):
+    copy = shutil.copytree(STORED, tmp_path / "old")
+    assert completeness.gaps([folder.load(copy)]) == []
+    (copy / "trials.jsonl").write_text("".join((copy / "trials.jsonl").read_text().splitlines(True)[:3]))
+    assert completeness.gaps([folder.load(copy)]) == [
+        "The run is unfinished: it has 3 of its 4 planned trials."
+    ]
 
 
 def test_its_request_can_still_be_planned(tollgate):

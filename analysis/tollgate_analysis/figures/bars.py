@@ -114,10 +114,8 @@ def _counterpart(
     data = {cell: readings(cell) for cell in cells}
     if not any(data.values()):
         reasons = Counter(quantities[0].absence(sample) for cell in cells for sample in cell.valid)
-        lack = (
-            reasons.most_common(1)[0][0] if reasons else f"this run has no valid trial of a {kind} workload"
-        )
-        return Figure(name, title, "", [], lack)
+        why = reasons.most_common(1)[0][0] if reasons else f"this run has no valid trial of a {kind} workload"
+        return Figure(name, title, "", [], why)
 
     def bar(cell: CellResult) -> Bar:
         rows = [[value or 0 for value in row] for row in data[cell]]

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from tollgate_analysis import formats
 from tollgate_analysis.cells import CellResult
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.records import Value
@@ -57,7 +56,7 @@ class Figure:
     title: str
     caption: str
     panels: Sequence[Bars | Curves]
-    lack: str = ""  # why it has no panel
+    why_absent: str = ""  # why it has no panel
 
 
 def facets(cells: Iterable[CellResult]) -> dict[str, list[CellResult]]:
@@ -76,4 +75,4 @@ def colours(cells: Iterable[CellResult]) -> dict[str, str]:
 
 
 def label(cell: CellResult, params: dict[str, Value]) -> str:
-    return ", ".join(filter(None, [cell.name, formats.settings(params), "unproven" * cell.unproven]))
+    return ", ".join(filter(None, [cell.name, cell.settings(params), *cell.proof_marks]))

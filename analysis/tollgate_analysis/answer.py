@@ -1,0 +1,113 @@
+"""The report's opening: what the defences cost and whether they were protecting, in two sentences."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from tollgate_analysis import costs, formats, protection
+from tollgate_analysis.cells import CellResult
+from tollgate_analysis.costs import Cost
+
+MOST_NAMED = 3  # with more configurations than this, the sentence gives only the extremes
+
+_OUTCOMES = {
+    "failed": "failed for",
+    "unproven": "is missing for",
+    "bypassed": "ended inside the workload's flows (bypassed) for",
+    "probed": "ran only beside the workload's flows (probed) for",
+    "proven": "held for",
+}
+
+
+def sentences(found: list[Cost], subjects: list[CellResult]) -> list[str]:
+    return list(filter(None, [_cost(found), _protection(subjects)]))
+
+
+def _cost(found: list[Cost]) -> str:
+    rated = [cost for cost in found if cost.cell.has_cost and cost.cell.ratio]
+    if not rated:
+        if not any(cost.cell.valid for cost in found):
+            return "No cost can be given, since no trial that measures one is valid."
+        return "No cost can be given, since no valid trial has a baseline to be compared with."
+    # An emulator's ratios stand in only where there are no others.
+    rated = [cost for cost in rated if not cost.cell.emulated] or rated
+    ordered = sorted(rated, key=_speed)
+    noisy = sum(cost.verdict == costs.NOISY for cost in rated)
+    if noisy == len(rated):
+        return "The trials are too noisy to tell any cost."
+    by_name: dict[str, list[Cost]] = defaultdict(list)
+    for cost in ordered:
+        by_name[_name(cost.cell)].append(cost)
+    references = {cost.cell.baseline for cost in ordered if cost.cell.baseline}
+    names = {cell.label for cell in references}
+    if len(names) == 1 and any(cost.cell.unusual_baseline for cost in ordered):
+        reference = f"the performance of {names.pop()}"
+    else:
+        reference = "the baseline's performance"
+    if len(by_name) <= MOST_NAMED:
+        first, *others = [(name, _range(each)) for name, each in by_name.items()]
+        parts = [
+            f"{first[0]} keeps {first[1]} of {reference}",
+            *(f"{name} keeps {kept}" for name, kept in others),
+        ]
+        text = formats.some(parts)
+    else:
+        least, most = (f"{_share(cost)} ({_place(cost.cell)})" for cost in (ordered[0], ordered[-1]))
+        text = f"The {len(by_name)} configurations keep from {least} to {most} of {reference}"
+    if noisy:
+        text += f"; {noisy} of the {len(rated)} ratios {'is' if noisy == 1 else 'are'} too noisy to tell"
+    elif all(len(cost.cell.paired) == 1 for cost in ordered):
+        text += ", going by one trial each"
+    return f"{text}."
+
+
+def _name(cell: CellResult) -> str:
+    details = ", ".join(filter(None, ["emulated" if cell.emulated else "", cell.set_name]))
+    return f"{cell.name} ({details})" if details else cell.name
+
+
+def _place(cell: CellResult) -> str:
+    return ", ".join(filter(None, [f"{_name(cell)} on {cell.workload}", cell.point]))
+
+
+def _speed(cost: Cost) -> float:
+    """The ratio, turned so that more is better."""
+    assert cost.cell.ratio
+    return cost.cell.ratio.value ** (1 if cost.cell.first.higher_is_better else -1)
+
+
+def _share(cost: Cost) -> str:
+    return ("roughly " if cost.uncertain else "") + formats.percent(_speed(cost))
+
+
+def _range(ordered: list[Cost]) -> str:
+    rough = "roughly " if ordered[0].uncertain or ordered[-1].uncertain else ""
+    return rough + formats.extremes(map(_speed, ordered), formats.percent)
+
+
+def _protection(subjects: list[CellResult]) -> str:
+    by_name: dict[str, list[CellResult]] = defaultdict(list)
+    for cell in subjects:
+        by_name[_name(cell)].append(cell)
+    by_status: dict[str, list[str]] = defaultdict(list)
+    for name, cells in by_name.items():
+        by_status[protection.status(*cells)].append(name)
+    if not by_name:
+        return ""
+    if list(by_status) == ["proven"]:
+        text = "The proof held in every valid trial"
+    else:
+        parts = [
+            f"{_OUTCOMES[each]} {formats.some(by_status[each])}" for each in _OUTCOMES if each in by_status
+        ]
+        text = f"The proof {'; it '.join(parts)}"
+    faults: dict[str, Callable[[list[CellResult]], bool]] = {
+        "rules dropped good traffic in": lambda cells: any(hit.drops for cell in cells for hit in cell.hits),
+        "no rule can fire in": lambda cells: all(cell.rules and cell.rules.applicable == 0 for cell in cells),
+        "no rule blocks in": lambda cells: all(cell.rules and cell.rules.blocking == 0 for cell in cells),
+    }
+    buts = [
+        f"{fault} {formats.some(names)}"
+        for fault, holds in faults.items()
+        if (names := [name for name, cells in by_name.items() if holds(cells)])
+    ]
+    return f"{text}, but {', and '.join(buts)}." if buts else f"{text}."
