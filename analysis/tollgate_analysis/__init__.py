@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from tollgate_analysis.errors import ResultsError
 
 if TYPE_CHECKING:
-    from tollgate_analysis.frames import Results, compare
+    from tollgate_analysis.frames import Results, compare, compare_configs
 
-__all__ = ["Results", "ResultsError", "compare"]
+__all__ = ["Results", "ResultsError", "compare", "compare_configs"]
 
 
 def __getattr__(name: str) -> object:

@@ -53,7 +53,9 @@ def conditions(folder: Folder) -> dict[str, str]:
     found |= {
         f"parameter {name}": ", ".join(map(plain, values)) for name, values in sorted(run.parameters.items())
     }
-    found |= {f"link of {config}": link_text(link) for config, link in sorted(run.links.items())}
+    found |= {
+        f"link of {config}": _joined(map(link_text, links)) for config, links in sorted(run.links.items())
+    }
     rules: dict[str, set[str]] = {}
     for trial in folder.trials:
         if trial.rules:

@@ -32,6 +32,7 @@ def load(path: str | Path) -> Folder:
     with _reading(path):
         trials, torn = _trials(path / "trials.jsonl")
     if run.format == 1:
+        run = migration.with_every_link(run, trials)
         trials = list(map(migration.trial_from_format_1, trials))
     return Folder(path, run, trials, torn)
 
@@ -69,7 +70,7 @@ def _run(path: Path) -> Run:
             f"this version reads up to {FORMAT}.\n  Upgrade Tollgate."
         )
     try:
-        return Run.model_validate(data)
+        return Run.model_validate(migration.run_from_format_1(data) if data["format"] == 1 else data)
     except ValidationError as error:
         raise ResultsError(f"{file} is damaged: {_first(error)}.\n  Copy the folder again.") from error
 

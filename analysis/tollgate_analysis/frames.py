@@ -1,5 +1,7 @@
 """The Python API: results as DataFrames."""
 
+import copy
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +9,7 @@ import pandas as pd
 from tollgate_analysis import export, gate, study, tidy
 from tollgate_analysis.report import Report
 from tollgate_analysis.table import identity
+from tollgate_analysis.view import View
 
 
 class Results:
@@ -15,12 +18,30 @@ class Results:
     def __init__(self, *paths: str | Path) -> None:
         self._report = Report(study.load(paths))
 
+    def select(
+        self,
+        configs: str | Sequence[str] = (),
+        workloads: str | Sequence[str] = (),
+        labels: Mapping[str, str] | None = None,
+        against: str | None = None,
+    ) -> "Results":
+        """The same folders with only these configurations and workloads, in this order.
+
+        `labels` renames configurations, workloads and swept parameters. With `against`, every ratio is taken
+        to that configuration.
+        """
+        names = ([each] if isinstance(each, str) else list(each) for each in (configs, workloads))
+        view = View(next(names), next(names), labels or {}, against)
+        chosen = copy.copy(self)
+        chosen._report = Report(study.of(self._report.study.folders, view))
+        return chosen
+
     def costs(self) -> pd.DataFrame:
         """One row for each configuration, workload and sweep point: value, ratio, verdict and proof."""
         return self.table("costs")
 
     def table(self, name: str) -> pd.DataFrame:
-        """A table of the report: costs, split, chains, efficacy, invalid, skipped, claims or provenance."""
+        """A table of the report, by its name in tables/."""
         if name not in self._report.tables:
             raise KeyError(f"no table {name!r}; there are {', '.join(self._report.tables)}")
         return pd.DataFrame(self._report.tables[name].records)
@@ -54,3 +75,8 @@ class Results:
 def compare(old: str | Path, new: str | Path, threshold: float = 0.05) -> pd.DataFrame:
     """The rows of `tollgate compare`."""
     return pd.DataFrame(gate.compare(old, new, threshold).table.records)
+
+
+def compare_configs(path: str | Path, old: str, new: str, threshold: float = 0.05) -> pd.DataFrame:
+    """The rows of `tollgate compare DIR --old CONFIG --new CONFIG`."""
+    return pd.DataFrame(gate.compare_configs(path, old, new, threshold).table.records)

@@ -185,7 +185,7 @@ class Run(Record):
     remote_hosts: dict[str, Host] = {}  # by role, where the roles ran on other machines than the harness
     privilege: Literal["root", "user namespace"] = "root"
     accelerator: Literal["kvm", "tcg"] | None
-    links: dict[str, Link]  # by configuration
+    links: dict[str, list[Link]]  # by configuration; several: a sweep of link settings
     planned: list[str] | None = None  # the cells that this run, or this shard, is to measure
     skipped: list[Skipped] = []
     precision: str | None = None  # how --precision ended

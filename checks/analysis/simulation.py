@@ -1,5 +1,6 @@
 """Seeded results folders whose true costs are known."""
 
+import json
 import random
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -198,7 +199,7 @@ def run(found=(), **fields):
         "kit": KitInfo(source="debian", hash="k1", revision=None, versions={"suricata": "8.0.1"}),
         "host": host("h1"),
         "accelerator": next((one.accelerator for one in found if one.accelerator), None),
-        "links": {one.config: one.link for one in found},
+        "links": {one.config: [one.link] for one in found},
         "planned": sorted({one.cell for one in found}),
     }
     return Run(**content | fields)
@@ -210,6 +211,9 @@ def host(name):
 
 def write(path, found, **fields):
     path.mkdir(parents=True)
-    (path / "run.json").write_text(run(found, **fields).model_dump_json(indent=2))
+    stored = run(found, **fields).model_dump(mode="json")
+    if stored["format"] == 1:
+        stored["links"] = {config: links[-1] for config, links in stored["links"].items()}
+    (path / "run.json").write_text(json.dumps(stored, indent=2))
     (path / "trials.jsonl").write_text("".join(one.model_dump_json() + "\n" for one in found))
     return path

@@ -6,9 +6,9 @@ import pytest
 from analysis.simulation import RULES, SIX_TOOLS, Setup, host, trials, write
 from click.testing import CliRunner
 
-from analysis import reading
+from analysis import reading, simulation
 from tollgate.commands.compare import command
-from tollgate_analysis import gate, study
+from tollgate_analysis import ResultsError, gate, study
 from tollgate_analysis.records import KitInfo, Metric, Proof, RuleHit, Skipped
 
 
@@ -270,3 +270,34 @@ def test_an_emulated_run_is_not_compared_with_a_real_one():
 def test_stopping_fewer_markers_is_a_regression():
     old, new = (measured(share, workloads=["efficacy"]) for share in (1, 0.8))
     assert (compare(old, new).verdict, compare(old, old).verdict) == (gate.REGRESSION, gate.WITHIN)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "says"),
+    [
+        ("--old b2 --new container/mine", 1, "+11.1%"),
+        ("--old container/mine --new B2", 0, "improved"),
+        ("--old b2 --new container/mine --threshold 15%", 0, "within"),
+        ("--old b2 --new container/open", 3, "now bypassed, was proven"),
+        ("--old b2 --new b3", 3, "b3 was not measured there"),
+        ("--old b2", 2, "both --old CONFIG and --new CONFIG"),
+    ],
+)
+def test_two_configurations_of_one_run_are_compared_block_by_block(tmp_path, arguments, code, says):
+    setups = [Setup("container/suricata", 0.5), Setup("container/mine", 0.45), Setup("container/sniffer")]
+    setups += [Setup("container/none"), Setup("container/open", 0.9, fields=status("bypassed"))]
+    # The drift between blocks is far larger than the difference, which only pairing can see.
+    found = [
+        simulation.trial(setup, workload, block, 3**block * setup.level * (1 + 1e-6 * block * setup.level))
+        for setup in setups
+        for workload in ("redis", "fio")
+        for block in (1, 2, 3)
+        if (setup.name, workload) != ("container/sniffer", "fio")
+    ]
+    result = CliRunner().invoke(command, [str(write(tmp_path / "run", found)), *arguments.split()])
+    assert (result.exit_code, says in result.output) == (code, True), result.output
+
+
+def test_a_configuration_is_not_compared_with_itself(tmp_path):
+    with pytest.raises(ResultsError, match="the same configuration"):
+        gate.compare_configs(write(tmp_path / "run", measured()), "b3", "container/sniffer")

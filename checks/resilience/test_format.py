@@ -8,10 +8,11 @@ from statistics import geometric_mean
 import pytest
 
 from tollgate.catalogue.loader import Catalogue
+from tollgate.errors import UsageError
 from tollgate.planning.selection import Selection
 from tollgate.storage.stored_run import StoredRun
 from tollgate_analysis import completeness, folder, migration
-from tollgate_analysis.records import Proof
+from tollgate_analysis.records import Link, Proof
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -61,6 +62,20 @@ def test_which_old_proofs_are_only_probed(kind, networked, before, after):
     trial = folder.read(STORED)[1][0]
     proof = Proof(kind=kind, status=before, checks=trial.proof.checks if networked else [])
     assert migration.trial_from_format_1(trial.model_copy(update={"proof": proof})).proof.status == after
+
+
+def test_an_old_link_sweep_gets_back_the_links_that_run_json_left_out(tmp_path):
+    copy = shutil.copytree(STORED, tmp_path / "old")
+    (copy / "trials.jsonl").write_text(
+        (STORED / "trials.jsonl").read_text().replace('"mtu":1500', '"mtu":9000', 1)
+    )
+    assert folder.read(copy)[0].links == {"b1": [Link(mtu=9000), Link()], "b3": [Link()]}
+
+
+def test_an_old_run_is_not_resumed_with_todays_proofs():
+    old = StoredRun(STORED)
+    with pytest.raises(UsageError, match="the results format has changed, from 1 to 2"):
+        old.require_unchanged(old.run.model_copy(update={"format": 2}))
 
 
 def test_the_old_folder_is_finished_until_it_loses_a_trial(tmp_path):

@@ -14,8 +14,9 @@ def _threshold(_context: click.Context, _parameter: click.Parameter, text: str) 
 
 
 @click.command("compare")
-@click.argument("old", type=click.Path(path_type=Path))
-@click.argument("new", type=click.Path(path_type=Path))
+@click.argument("folders", metavar="OLD NEW | DIR", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--old", metavar="CONFIG", help="With one DIR: the configuration to compare with.")
+@click.option("--new", metavar="CONFIG", help="With one DIR: the configuration to judge.")
 @click.option(
     "--threshold",
     default="5%",
@@ -25,13 +26,21 @@ def _threshold(_context: click.Context, _parameter: click.Parameter, text: str) 
     help="The slowdown that is still acceptable.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of Markdown.")
-def command(old: Path, new: Path, threshold: float, as_json: bool) -> None:
-    """Tell whether a cost changed between two runs.
+def command(
+    folders: tuple[Path, ...], old: str | None, new: str | None, threshold: float, as_json: bool
+) -> None:
+    """Tell whether a cost changed between two runs, or between two configurations of one run.
 
-    Exits 0 within the threshold, 1 on a regression, and 3 if the data cannot tell.
+    A run is a results folder, or a folder that holds all of its shards. Exits 0 within the threshold, 1 on a
+    regression or newly dropped good traffic, and 3 if the data cannot tell.
     """
     from tollgate_analysis import gate
 
-    comparison = gate.compare(old, new, threshold)
+    if len(folders) == 2 and old is None and new is None:
+        comparison = gate.compare(folders[0], folders[1], threshold)
+    elif len(folders) == 1 and old and new:
+        comparison = gate.compare_configs(folders[0], old, new, threshold)
+    else:
+        raise click.UsageError("name two runs, or one run with both --old CONFIG and --new CONFIG.")
     click.echo(comparison.as_json() if as_json else comparison.as_markdown().rstrip())
     click.get_current_context().exit(gate.EXIT_CODES[comparison.verdict])

@@ -75,7 +75,8 @@ class File(Definition):
 
 
 class Param(Definition):
-    description: str = ""
+    description: str = ""  # its first sentence is the title of a sweep's axis
+    unit: str = ""  # for that title, if the description does not name it
     default: Value | File | None
     type: Literal["bool", "int", "float", "string", "file", "path"] | None = None
     min: float | None = None

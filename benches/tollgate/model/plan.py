@@ -10,7 +10,7 @@ from tollgate.model.cell import ResolvedCell
 from tollgate.model.definitions import Topology, Value
 from tollgate.model.inventory import Inventory
 from tollgate.model.request import Request
-from tollgate_analysis.records import Skipped
+from tollgate_analysis.records import Legend, Link, Skipped
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,19 @@ class Plan:
     # stay up together.
     groups: Sequence[Sequence[Sequence[ResolvedCell]]]
     parameters: Mapping[str, list[Value]]  # every NAME.PARAM in use, defaults included
+    legends: Mapping[str, Legend]  # of the swept parameters
     skipped: Sequence[Skipped]
     inputs: Inputs
     definitions: str  # a hash of the defences, workloads and platforms in use
     root_reasons: Sequence[str]  # why a user namespace is not enough
+
+    @property
+    def links(self) -> dict[str, list[Link]]:
+        """Each configuration's distinct links."""
+        found: dict[str, dict[Link, None]] = {}
+        for cell in self.cells:
+            found.setdefault(cell.config, {})[cell.link] = None
+        return {config: list(links) for config, links in found.items()}
 
     @property
     def share(self) -> list[ResolvedCell]:

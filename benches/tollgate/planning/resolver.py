@@ -78,6 +78,7 @@ class Resolver:
                 for group in schedule.side_by_side(selection)
             ],
             parameters=selection.parameters,
+            legends=selection.legends,
             skipped=selection.skipped,
             inputs=inputs.collect(selection, self._files, self._generated),
             definitions=self._definitions(),

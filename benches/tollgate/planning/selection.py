@@ -14,7 +14,7 @@ from tollgate.model.cell import Cell, Choices
 from tollgate.model.definitions import ROLES, Defence, Experiment, Value
 from tollgate.model.request import PROFILES, Request
 from tollgate.planning import chains, fit, inventory, shards
-from tollgate_analysis.records import Link, Skipped
+from tollgate_analysis.records import Legend, Link, Skipped
 
 MAX_CELLS = 10_000
 TOO_MANY = f"the plan has over {MAX_CELLS:,} cells. Sweep fewer values, or split the run."
@@ -147,6 +147,12 @@ class Selection:
                         key = f"{owner}.{name}"
                         found.setdefault(key, {})[self._show(key, value)] = None
         return {key: list(found[key]) for key in sorted(found)}
+
+    @property
+    def legends(self) -> dict[str, Legend]:
+        swept = (key for key, values in self.parameters.items() if len(values) > 1)
+        declared = {key: params.lookup(self.catalogue.params, key) for key in swept}
+        return {key: Legend(description=each.description, unit=each.unit) for key, each in declared.items()}
 
     @property
     def contents(self) -> set[str]:

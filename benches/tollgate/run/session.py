@@ -63,6 +63,7 @@ def _describe(plan: Plan, built: Kit, chosen: Accelerator | None, root: bool) ->
         duration=request.duration,
         warmup=request.warmup,
         parameters=dict(plan.parameters),
+        legends=dict(plan.legends),
         request=request.model_dump(mode="json"),
         inputs=found.digests,
         inputs_root=str(found.top),
@@ -71,7 +72,7 @@ def _describe(plan: Plan, built: Kit, chosen: Accelerator | None, root: bool) ->
         host=facts.describe(),
         privilege="root" if root else "user namespace",
         accelerator=chosen,
-        links={cell.config: cell.link for cell in plan.cells},
+        links=plan.links,
         planned=[cell.key for cell in plan.share],
         skipped=list(plan.skipped),
     )

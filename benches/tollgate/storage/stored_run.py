@@ -20,7 +20,7 @@ class StoredRun:
 
     @cached_property
     def run(self) -> Run:
-        return folders.load(self.folder).run
+        return folders.load_run(self.folder)
 
     @cached_property
     def request(self) -> Request:
@@ -87,6 +87,7 @@ class StoredRun:
 def _conditions(run: Run) -> dict[str, object]:
     return {
         "Tollgate": run.tollgate,
+        "the results format": run.format,
         "the kit": run.kit.hash[:12],
         "a definition": run.definitions,
         "the host": run.host.id,
