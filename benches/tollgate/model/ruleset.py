@@ -15,9 +15,15 @@ MARKER_SID = 4_000_000_000
 @dataclass(frozen=True)
 class Rule:
     sid: int
+    action: str  # in lower case
+    message: str
     text: str
     enforced: bool
     applies: list[bool]  # for each of its Ruleset's flows
+
+    @property
+    def blocks(self) -> bool:
+        return self.action.startswith(("drop", "reject"))
 
 
 @dataclass(frozen=True)
@@ -49,4 +55,6 @@ class Ruleset:
             skipped=self.skipped,
             applicable=sum(any(rule.applies[column] for column in columns) for rule in self.rules),
             digest=cache.digest(sorted(rule.text for rule in self.rules))[:16],
+            blocking=sum(rule.blocks for rule in self.rules),
+            alerting=sum(rule.action == "alert" for rule in self.rules),
         )

@@ -50,4 +50,9 @@ def _check(sniffer: tuple[str, ...], file: Path, engine: str) -> list[Rule]:
     if done.returncode:
         raise TollgateError(f"the sniffer could not check {file}:{tail(done.stderr)}")
     records = (json.loads(line) for line in done.stdout.split("\n") if line)
-    return [Rule(rule["sid"], rule["text"], rule["enforced"], rule.get("applies", [])) for rule in records]
+    return [
+        Rule(
+            rule["sid"], rule["action"], rule.get("msg", ""), rule["text"], rule["enforced"], rule["applies"]
+        )
+        for rule in records
+    ]
