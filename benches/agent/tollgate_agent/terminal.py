@@ -50,7 +50,10 @@ def read() -> dict[str, object]:
     """The output of the next moment, and the exit status once no more is to come."""
     status = _process.poll()
     data = b""
-    if select.select([_line], [], [], 0.2 if status is None else 0)[0]:
+    # select() cannot take a descriptor above 1023, and perf events use many on a large host.
+    output = select.poll()
+    output.register(_line, select.POLLIN)
+    if output.poll(200 if status is None else 0):
         with suppress(OSError):
             data = os.read(_line, 1 << 16)
         if not data:

@@ -8,7 +8,6 @@ process, link and mount inside, however the harness ended.
 import errno
 import itertools
 import os
-import select
 import shutil
 import socket
 import subprocess
@@ -44,8 +43,9 @@ class ControlSocket:
 
     def answer(self, name: str, log: Callable[[], str], ended: Callable[[], bool]) -> Node:
         with self._listener:
+            self._listener.settimeout(0.1)
             for _ in range(int(CALL_TIMEOUT * 10)):
-                if select.select([self._listener], [], [], 0.1)[0]:
+                with suppress(TimeoutError):
                     return Node(name, self._listener.accept()[0], log)
                 if ended():
                     break
