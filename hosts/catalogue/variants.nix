@@ -77,7 +77,10 @@ let
               key: param:
               if set ? ${key} then
                 # The value holds under every profile, and is checked against the original's type.
-                removeAttrs param [ "paper" ]
+                removeAttrs param [
+                  "follows"
+                  "paper"
+                ]
                 // (if typeOf param == "null" then { } else { type = typeOf param; })
                 // {
                   default = set.${key};

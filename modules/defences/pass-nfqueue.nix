@@ -15,6 +15,7 @@ import ./pass/common.nix "queue" {
   params = {
     queues = {
       default = 1;
+      follows = "security.cpus";
       min = 1;
       max = 64;
       description = "Netfilter queues, with one thread each.";

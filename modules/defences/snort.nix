@@ -50,6 +50,7 @@ in
     };
     queues = {
       default = 1;
+      follows = "security.cpus";
       min = 1;
       max = 64;
       description = "Netfilter queues, with one thread each.";

@@ -7,6 +7,7 @@ suricata
   params = suricata.params // {
     queues = {
       default = 1;
+      follows = "security.cpus";
       min = 1;
       max = 64;
       description = "Netfilter queues, with one worker each.";

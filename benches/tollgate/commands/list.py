@@ -30,7 +30,7 @@ def command(name: str | None, extensions: tuple[Path, ...]) -> None:
             raise unknown("defence, workload or group of settings", name, catalogue.params)
         rows = {}
         for key, param in catalogue.params[name].items():
-            default = getattr(param.default, "file", param.default)
+            default = getattr(param.default, "file", param.follows or param.default)
             shown = (
                 ""
                 if default is None

@@ -83,6 +83,8 @@ class Param(Definition):
     max: float | None = None
     choices: list[Value] | None = None
     paper: Value | None = None  # the default under the paper profile
+    # The default is the value of this setting, up to `max`.
+    follows: Literal["client.cpus", "security.cpus", "server.cpus"] | None = None
     meets: str | None = None  # the entry's need that a value of this parameter does away with
 
 

@@ -125,10 +125,17 @@ class Selection:
     def _values(self, chosen: Choices, owner: str) -> dict[str, Value | None]:
         given = self._defaults | dict(chosen)
         paper = self.request.profile == "paper"
-        return {
-            name: given[key] if (key := f"{owner}.{name}") in given else params.default(key, param, paper)
-            for name, param in self.catalogue.params[owner].items()
-        }
+
+        def value(key: str) -> Value | None:
+            if key in given:
+                return given[key]
+            param = params.lookup(self._declared, key)
+            if param.follows:
+                cpus = int(str(value(param.follows)))
+                return params.check(key, param, min(cpus, param.max or cpus))
+            return params.default(key, param, paper)
+
+        return {name: value(f"{owner}.{name}") for name in self._declared[owner]}
 
     def owners(self, defences: Sequence[str], workload: str) -> list[str]:
         """The entries and groups of settings whose parameters bear on a cell."""
@@ -146,7 +153,13 @@ class Selection:
                     if value is not None:
                         key = f"{owner}.{name}"
                         found.setdefault(key, {})[self._show(key, value)] = None
-        return {key: list(found[key]) for key in sorted(found)}
+        # A parameter that only follows a swept setting is no sweep of its own.
+        chosen = {key for cell in self.cells for key, _ in cell.chosen}
+        return {
+            key: list(values)
+            for key, values in sorted(found.items())
+            if len(values) == 1 or key in chosen or not params.lookup(self._declared, key).follows
+        }
 
     @property
     def legends(self) -> dict[str, Legend]:

@@ -1,21 +1,19 @@
 """One defence, running on a testbed."""
 
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from tollgate.errors import TrialError
 from tollgate.model import conventions
 from tollgate.model.definitions import CounterSource
 from tollgate.model.job import ResolvedDefence
-from tollgate.testbed import readers, service
+from tollgate.testbed import nfqueue, readers, service
 from tollgate.testbed.node import Node
 from tollgate.testbed.service import Service
 from tollgate.testbed.testbed import Testbed
 
-# A packet that a queue accepts skips the rest of its table, so each link of a chain has its own.
-TABLES = ("mangle", "filter", "security")
 STOP_LIMIT = 30
 
 
@@ -100,21 +98,6 @@ class UnreadableCounter(TrialError):
     pass
 
 
-@contextmanager
-def _queued(node: Node, interface: str, position: int, queues: int) -> Iterator[None]:
-    first = position * conventions.QUEUES_EACH
-    target = f"--queue-num {first}" if queues == 1 else f"--queue-balance {first}:{first + queues - 1}"
-    # By the server's link alone, since the other side may be a tunnel's device.
-    rules = 'for way in -i -o; do iptables -t "$1" %s FORWARD $way "$2" -j NFQUEUE $3; done'
-    arguments = (TABLES[position], interface, target)
-    node.shell(rules % "-A", *arguments)
-    try:
-        yield
-    finally:
-        # Even an empty chain is a hook, which the next baseline would pay for.
-        node.shell(rules % "-D" + "; iptables -t $1 -X FORWARD || true", *arguments)
-
-
 def start(resolved: ResolvedDefence, testbed: Testbed, stack: ExitStack) -> RunningDefence:
     """Closing `stack` stops it, also after a start that failed halfway."""
     running = RunningDefence(resolved, testbed)
@@ -141,5 +124,5 @@ def start(resolved: ResolvedDefence, testbed: Testbed, stack: ExitStack) -> Runn
         running.startup += time.monotonic() - began
         if definition.queues:
             interface = testbed.links[role]["server" if role == "security" else "security"].interface
-            stack.enter_context(_queued(node, interface, resolved.position, definition.queues))
+            stack.enter_context(nfqueue.queued(node, interface, resolved.position, definition.queues))
     return running

@@ -13,6 +13,7 @@ suricata
   params = suricata.params // {
     threads = {
       default = 1;
+      follows = "security.cpus";
       min = 1;
       max = 64;
       description = "Workers for each interface.";
