@@ -22,6 +22,8 @@ import ./shared/nginx.nix {
   client =
     { params, seconds, ... }:
     [
+      "env"
+      "CONNECTIONS=${toString params.connections}"
       "wrk"
       "--script=wrk.lua"
       "--connections=${toString params.connections}"
