@@ -24,7 +24,7 @@ FAR = 2.0  # how far other hardware may move a larger effect
 
 
 class Claim(BaseModel):
-    """A quantity, averaged over `configs` and `workloads`, and divided by the same over any `against`."""
+    """A quantity's mean over `configs` and `workloads`. With `against`, its ratio to the mean over those."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -34,6 +34,7 @@ class Claim(BaseModel):
     against: list[str] = []
     workloads: list[str]
     params: dict[str, Value] = {}
+    at_least: dict[str, float] = {}  # parameters below which the quantity is always zero
     quantity: str
     paper: tuple[float, float] | str  # its values for `configs` and `against`, or its words
     agrees: tuple[float, float] | None = None
@@ -141,9 +142,7 @@ def _test(results: ResultSet, claim: Claim) -> Iterator[Outcome]:
     """One outcome, or one for each point of a sweep that the claim leaves open."""
     setups = claim.configs + claim.against
     found = {
-        (setup, workload): [
-            cell for cell in results.find(setup, workload) if _has(results, cell, claim.params)
-        ]
+        (setup, workload): [cell for cell in results.find(setup, workload) if _has(results, cell, claim)]
         for setup in setups
         for workload in claim.workloads
     }
@@ -164,8 +163,11 @@ def _test(results: ResultSet, claim: Claim) -> Iterator[Outcome]:
             yield Outcome(outcome.verdict, outcome.reason, outcome.ours, formats.settings(rest))
 
 
-def _has(results: ResultSet, cell: CellResult, params: dict[str, Value]) -> bool:
-    return all(results.value_in(cell, name) == value for name, value in params.items())
+def _has(results: ResultSet, cell: CellResult, claim: Claim) -> bool:
+    return all(results.value_in(cell, name) == value for name, value in claim.params.items()) and all(
+        isinstance(value := results.value_in(cell, name), int | float) and value >= least
+        for name, least in claim.at_least.items()
+    )
 
 
 def _why_absent(results: ResultSet, claim: Claim) -> str:
@@ -179,10 +181,11 @@ def _why_absent(results: ResultSet, claim: Claim) -> str:
     present = {cell.setup for cell in results.cells}
     if absent := [setup for setup in setups if setup not in present]:
         return f"needs {claim.needs}" if claim.needs else f"this run lacks {', '.join(absent)}"
-    wanted = " or ".join(claim.workloads) + (
-        f" with {formats.settings(claim.params)}" if claim.params else ""
+    settings = [formats.settings(claim.params)] if claim.params else []
+    settings += [f"{name}={least:g} or more" for name, least in claim.at_least.items()]
+    return f"this run lacks {' or '.join(claim.workloads)}" + (
+        f" with {', '.join(settings)}" if settings else ""
     )
-    return f"this run lacks {wanted}"
 
 
 def _judge(claim: Claim, cells: list[CellResult], workloads: list[str]) -> Outcome:
@@ -197,16 +200,23 @@ def _judge(claim: Claim, cells: list[CellResult], workloads: list[str]) -> Outco
     if not readings:
         return Outcome(UNTESTABLE, "no block has a valid trial of each configuration")
     if claim.against:
-        ours = intervals.ratio([(fmean(values[:cut]), fmean(values[cut:])) for values in readings])
+        ours = _ratio([(fmean(values[:cut]), fmean(values[cut:])) for values in readings])
     else:
         ours = intervals.bounded([fmean(values) for values in readings])
     if ours is None:
-        return Outcome(UNTESTABLE, "no ratio: a value is zero")
-    remarks = [f"on {', '.join(workloads)} only"] * (workloads != claim.workloads)
+        return Outcome(UNTESTABLE, "no ratio: its divisor is zero")
+    remarks = [f"on {', '.join(workloads)} only"] if workloads != claim.workloads else []
     remarks += dict.fromkeys(mark for cell in cells for mark in cell.proof_marks)
     remarks += dict.fromkeys(note for cell in cells for sample in cell.valid for note in sample.trial.notes)
     verdict, doubt = _verdict(ours, claim.band)
     return Outcome(verdict, "; ".join(filter(None, [doubt, *remarks])), ours)
+
+
+def _ratio(pairs: list[tuple[float, float]]) -> Estimate | None:
+    """A counter may well be zero, which has no logarithm. The mean is then arithmetic."""
+    if not all(divisor for _, divisor in pairs):
+        return None
+    return intervals.ratio(pairs) or intervals.bounded([value / divisor for value, divisor in pairs])
 
 
 def _verdict(ours: Estimate, band: tuple[float, float] | None) -> tuple[str, str]:

@@ -34,16 +34,16 @@ def _headline(higher_is_better: bool) -> Quantity:
     return Quantity("client", "the headline metric", "", read)
 
 
-def _per_second(metric: str) -> Quantity:
+def _per_second(metric: str, role: str = "security") -> Quantity:
     def read(sample: Sample) -> float | None:
-        total = sample.get("security", metric)
+        total = sample.get(role, metric)
         return total / sample.trial.seconds if total is not None and sample.trial.seconds else None
 
-    return Quantity("security", metric, "1/s", read)
+    return Quantity(role, metric, "1/s", read)
 
 
 def _cpu(mode: str) -> Quantity:
-    """A mode's share of the security node's allotment, which is cpu_total / cpu_utilisation."""
+    """A mode's time, in percent of the time that the security node's CPUs had in all."""
 
     def read(sample: Sample) -> float | None:
         time, total, busy = (sample.get("security", f"cpu_{name}") for name in (mode, "total", "utilisation"))
@@ -55,7 +55,7 @@ def _cpu(mode: str) -> Quantity:
 
 
 def _unattributed(sample: Sample) -> float | None:
-    """Busy time that fell between the timer ticks at which a kernel samples the modes."""
+    """Busy time that no mode accounts for, since the kernel samples the modes only at timer ticks."""
     total, *modes = (_cpu(mode).read(sample) for mode in ("total", "user", "system", "softirq"))
     return None if total is None else max(0, total - sum(share or 0 for share in modes))
 
@@ -93,6 +93,9 @@ QUANTITIES = {
         for metric in ("tlb_shootdowns", "context_switches", "migrations", "dtlb_misses", "page_faults")
     },
     "ipc": stored("security", "ipc", "1"),
+    # A kernel does not count shootdowns by container, and B4's roles share one guest's hardware counters.
+    "host_tlb_shootdowns": _per_second("tlb_shootdowns", "testbed"),
+    "host_ipc": stored("testbed", "ipc", "1"),
     "cache_miss_rate": Quantity("security", "cache_misses", "%", _cache_miss_rate),
     **{metric: stored("security", metric, "packets") for metric in ("queue_rx", "queue_tx")},
     **{

@@ -58,7 +58,7 @@ def _table(console: Console, rows: list[Cost]) -> None:
         "bold",
     )
     heading, *figures = _figures(rows)
-    names = [formats.printable(" ".join(filter(None, [c.cell.name, c.cell.point]))) for c in rows]
+    names = list(map(_name, rows))
     room = min(console.width, WIDTH) - max(map(len, [heading, *figures])) - _GAP
     width = max((len(name) for name in names if len(name) <= room), default=0) + _GAP
     console.print(Text(" " * width + heading, style="dim"), soft_wrap=True)
@@ -73,19 +73,23 @@ def _table(console: Console, rows: list[Cost]) -> None:
         if cost.uncertain:
             text.highlight_words([cost.ratio_text], "dim")
         console.print(text, soft_wrap=True)
-        if remarks := _remarks(cost):
-            say(console, "; ".join(remarks), "dim", indent=4)
+        for remark in _remarks(cost):
+            say(console, remark, "dim", indent=4)
         for hit in hits.lines(cost.cell):
             say(console, hit, "yellow", indent=4)
     saturated: dict[str, dict[str, None]] = defaultdict(dict)
     for cost in rows:
         if cost.saturated:
-            saturated[cost.saturated][cost.cell.name] = None
+            saturated[cost.saturated][_name(cost)] = None
     if len({cost.saturated for cost in rows}) == 1 and saturated:
         say(console, f"Saturated: {rows[0].saturated}", "dim")
     elif saturated:
         roles = (f"{role} ({', '.join(names)})" for role, names in saturated.items())
         say(console, f"Saturated: {'; '.join(roles)}", "dim")
+
+
+def _name(cost: Cost) -> str:
+    return formats.printable(" ".join(filter(None, [cost.cell.name, cost.cell.point])))
 
 
 def _figures(rows: list[Cost]) -> list[str]:

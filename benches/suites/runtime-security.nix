@@ -20,7 +20,11 @@ in
         "nginx"
         "redis"
       ];
+      # The paper runs the Phoronix Test Suite: pts/nginx-3.0.1 uses HTTPS, and pts/redis-1.4.0 pipelines.
       set = {
+        "nginx.tls" = [ true ];
+        "redis.pipeline" = [ 1024 ];
+        "redis.size" = [ 4 ];
         "nginx.connections" = [
           20
           100
@@ -53,6 +57,7 @@ in
         "unpack"
       ];
       set = {
+        "nginx.tls" = [ true ];
         "nginx.connections" = [ 20 ];
         "unpack.sync" = [ false ];
       };

@@ -2,11 +2,13 @@ let
   tls = import ./shared/tls.nix;
   port = 6379;
 
-  latency = csv: {
-    inherit csv;
+  # Its summary has a column each for avg, min, p50, p95, p99 and max.
+  latency = column: {
+    regex = "^ +avg +min +p50 +p95 +p99 +max\\n(?: +\\S+){${toString column}} +(\\S+)";
     per = 1000;
     unit = "s";
   };
+  completed = "^ +(\\d+) requests completed";
 
   benchmark =
     { params, server, ... }:
@@ -23,7 +25,6 @@ let
       connections
       "-d"
       params.size
-      "--csv"
     ]
     ++ (
       if params.tls then
@@ -73,6 +74,12 @@ in
       ];
       description = "The command to repeat. lpop finds an empty list, and lpush's list is dropped at 256 MB.";
     };
+    pipeline = {
+      default = 1;
+      min = 1;
+      max = 4096;
+      description = "Requests that a connection sends before it waits for their answers.";
+    };
     tls = tls.param;
   };
   inherit port;
@@ -108,24 +115,36 @@ in
   # Without this key, GET would return nothing.
   load = context: [ (benchmark context "set" 1 1) ];
   # redis-benchmark takes a number of requests and no duration.
-  client = { params, count, ... }@context: benchmark context params.command count params.connections;
+  client =
+    { params, count, ... }@context:
+    if params.pipeline == 1 then
+      benchmark context params.command count params.connections
+    else
+      let
+        # It measures time in whole milliseconds, so a run has to last longer than one batch of requests.
+        least = toString (params.pipeline * params.connections + 20000);
+        words =
+          benchmark context params.command "$((count < ${least} ? ${least} : count))"
+            params.connections;
+      in
+      "count=${count}; exec ${toString words} -P ${toString params.pipeline}";
   headline = "rate";
   metrics =
     { params, ... }:
     {
       rate = {
-        csv = "rps";
+        regex = "^ +throughput summary: (\\S+)";
         unit = "1/s";
       };
-      latency_mean = latency "avg_latency_ms";
-      latency_p50 = latency "p50_latency_ms";
-      latency_p99 = latency "p99_latency_ms";
+      latency_mean = latency 0;
+      latency_p50 = latency 2;
+      latency_p99 = latency 4;
       requests = {
-        run = "count";
+        regex = completed;
         unit = "1";
       };
       bytes = {
-        run = "count";
+        regex = completed;
         # These two carry no value, so their requests' own lengths count.
         scale =
           {

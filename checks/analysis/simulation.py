@@ -72,7 +72,7 @@ def eight(accelerator="tcg"):
 
 def trial(setup, workload, block, value, detail=()):
     platform, defence = setup.name.split("/")
-    headline, unit, _ = WORKLOADS[workload]
+    headline, unit, _ = WORKLOADS.get(workload, WORKLOADS["redis"])
     kind = {"none": "baseline", "control": "control"}.get(defence, "defence")
     shared = {name: value for name, value in setup.params.items() if name.startswith(f"{workload}.")}
     own = {

@@ -2,6 +2,7 @@
 
 import pytest
 
+from analysis import published
 from support.command import value
 
 pytestmark = pytest.mark.live
@@ -58,3 +59,17 @@ def test_the_folder_says_how_it_was_measured(result):
     assert (result.folder / "report.html").stat().st_size
     assert {trial.accelerator for trial in result.trials} == {None, result.run.accelerator}
     assert ("emulated" in result.stdout) == (result.run.accelerator == "tcg")
+
+
+def test_a_run_records_what_the_tests_of_the_claims_assume(result):
+    for trial in result.trials:
+        stored = {(metric.role, metric.metric): metric.value for metric in trial.metrics}
+        for role, name in published.COUNTERS:
+            assert (role, name) in stored
+            # A container's migrations are unknown if one of its threads happened to end.
+            if name not in (*published.HARDWARE, "migrations", "context_switches") or trial.platform == "vm":
+                expected = published.recorded(trial.platform, role, name)
+                assert name in published.HARDWARE or (stored[role, name] is not None) == expected, (
+                    trial.cell,
+                    name,
+                )

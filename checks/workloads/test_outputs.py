@@ -25,7 +25,14 @@ EXPECTED = {
     "netperf-crr": {"rate": 15_122.578, "requests": 15_124, "latency_mean": 66.09e-6},
     "netperf-udp-rr": {"rate": 44_991.057, "latency_p50": 13e-6},
     "nuttcp": {"throughput": 17_750_508_500, "bytes": 2115.3844 * 2**20},
-    "redis": {"rate": 24_744.02, "latency_p50": 815e-6, "requests": COUNT, "bytes": COUNT * 64},
+    "redis": {
+        "rate": 47_318.43,
+        "latency_mean": 620e-6,
+        "latency_p50": 519e-6,
+        "latency_p99": 1663e-6,
+        "requests": 51_861,
+        "bytes": 51_861 * 64,
+    },
     "mysql": {
         "rate": 406.62,
         "requests": 412,
