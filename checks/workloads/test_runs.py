@@ -1,5 +1,7 @@
 """The real tools, through a real defence."""
 
+import re
+
 import pytest
 
 from support.command import value
@@ -8,6 +10,7 @@ pytestmark = pytest.mark.live
 
 BULK = ["iperf3-tcp", "iperf3-udp", "netperf-stream", "netperf-maerts", "nuttcp"]
 REQUESTS = ["netperf-rr", "netperf-crr", "netperf-udp-rr", "redis", "mysql", "fio", "nginx", "http-rate"]
+REQUESTS += ["dns"]
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +41,16 @@ def test_one_request_at_a_time_takes_the_inverse_of_the_rate(result, workload):
 
 def test_the_open_loop_sends_what_it_was_told_to(result):
     assert value(result.trial(config="b3", workload="http-rate"), "requests") == 200
+
+
+def test_dns_gets_every_answer_and_nine_in_ten_names_exist(result):
+    trial = result.trial(config="b3", workload="dns")
+    report = (result.folder / trial.raw / "client.out").read_text()
+    found = int(re.search(r"NOERROR (\d+)", report)[1])
+    assert found / value(trial, "requests") == pytest.approx(0.9, abs=0.01)
+    assert value(trial, "loss") == 0
+    assert value(trial, "requests") == pytest.approx(value(trial, "rx_packets"), rel=0.02)
+    assert value(trial, "latency_p50") <= value(trial, "latency_p99")
 
 
 def test_the_database_server_is_named(result):

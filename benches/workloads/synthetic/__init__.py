@@ -1,0 +1,1 @@
+"""Generates made-up traffic, inside the roles."""
