@@ -89,6 +89,17 @@ class RuleHit(Record):
     drops: int
 
 
+class Placement(Record):
+    """Which of the host's CPUs a trial's roles ran on."""
+
+    cpus: dict[str, list[int]]  # by role: those of its container or its QEMU
+    exclusive: bool  # no two containers or QEMUs on the host shared a core
+    sockets: int  # how many of each those CPUs span
+    numa_nodes: int
+    l3_caches: int
+    core_kind: str | None = None  # on a host with unlike cores, the kind that was used
+
+
 class Trial(Record):
     """One line of trials.jsonl.
 
@@ -110,6 +121,7 @@ class Trial(Record):
     trial: int  # the block, from 1
     boot: str
     accelerator: Literal["kvm", "tcg"] | None  # tcg is emulation
+    placement: Placement | None = None  # None on remote hosts, and in format 1
     link: Link
     started: str  # ISO 8601, UTC
     seconds: float  # length of the timed window

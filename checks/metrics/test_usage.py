@@ -2,6 +2,7 @@
 
 import pytest
 
+from tollgate.measuring.host_time import KernelThreads
 from tollgate.measuring.metrics import Window
 from tollgate.measuring.usage import Recording, Usage
 from tollgate_analysis.records import Metric
@@ -9,15 +10,15 @@ from tollgate_analysis.records import Metric
 IDLE = dict.fromkeys(("cpu_user", "cpu_system", "cpu_softirq", "cpu_steal", "cpu_iowait"), 0)
 
 
-def usage(scope, rates, cpus=2, seconds=4, missing=None, everyone=None):
+def usage(scope, rates, cpus=2, seconds=4, missing=None, everyone=None, kernel=None):
     """Counters that start at 1000 and rise steadily."""
     samples = [
         {"time": 50 + second, "memory_resident": (1, 10, 30, 20, 1)[second]}
         | {name: 1000 + rate * second for name, rate in rates.items()}
         for second in range(seconds + 1)
     ]
-    fault = "no RAPL here" if scope == "host" else None
-    return Usage("role", scope, Recording(samples, cpus, missing or {}, fault), everyone=everyone)
+    missing = missing or ({"energy_package": "no RAPL here"} if scope == "host" else {})
+    return Usage("role", scope, Recording(samples, cpus, missing), everyone=everyone, kernel=kernel)
 
 
 def values(usage, **work):
@@ -70,6 +71,28 @@ def test_other_processes_are_not_charged_to_the_workload():
 def test_kernel_threads_are_charged_to_the_workload():
     rates = IDLE | {"cpu_system": 1.5, "cpu_idle": 0.5, "cpu_own": 0.5, "cpu_own_user": 0}
     assert values(usage("host", rates, everyone=0.75), gb=1)["cpu_per_gb"] == 5
+
+
+@pytest.mark.parametrize(
+    ("other_user", "other_system", "kernel", "outside", "disturbed"),
+    [
+        (0, 2, KernelThreads(elsewhere=8.25, anywhere=0), 8.25, False),  # WireGuard's workers
+        (0, 0.5, KernelThreads(elsewhere=0, anywhere=3), 2, False),  # vhost, for a third on the roles' cores
+        (30, 10, KernelThreads(elsewhere=0.25, anywhere=0), 0.25, False),  # a busy neighbour's system calls
+        (30, 10, KernelThreads(elsewhere=0, anywhere=2), 2, True),  # these threads may be the neighbour's
+        (0, 2, None, 8, False),  # hidden threads on a quiet host
+        (30, 10, None, None, False),
+    ],
+)
+def test_kernel_work_outside_the_pinned_cores_counts(other_user, other_system, kernel, outside, disturbed):
+    rates = IDLE | {"cpu_user": 1, "cpu_idle": 1, "cpu_own": 1, "cpu_own_user": 1}
+    rates |= {"other_user": other_user, "other_system": other_system, "other_softirq": 0}
+    measured = usage("host", rates, kernel=kernel)
+    found = {metric.metric: metric.value for metric in measured.metrics({"gb": 1})}
+    total = 4 + (outside or 0)
+    assert (found["cpu_outside"], found["cpu_total"], found["cpu_per_gb"]) == (outside, total, total)
+    assert sum(measured.steps["cpu_total"]) == total
+    assert (found["cpu_utilisation"], measured.disturbed) == (0.5, disturbed)
 
 
 @pytest.mark.parametrize(

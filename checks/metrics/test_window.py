@@ -43,6 +43,7 @@ def test_every_value_is_known_or_has_a_reason(result):
     metrics = [metric for trial in result.trials for metric in trial.metrics]
     assert {metric.role for metric in metrics} == {"client", "security", "server", "testbed"}
     assert all((metric.value is None) == bool(metric.missing_reason) for metric in metrics)
+    assert all(set(trial.placement.cpus["server"]) <= os.sched_getaffinity(0) for trial in result.trials)
     assert result.run.host.noise.keys() == {"governor", "turbo", "smt", "load", "steal"}
 
 
@@ -51,6 +52,15 @@ def test_a_sweep_of_cpus_reaches_a_container(tollgate):
         pytest.skip("the host has one CPU")
     result = tollgate.measure("b1", *KNOWN, "--workload", "returns", "--set", "server.cpus=1,2")
     assert {trial.params["server.cpus"]: value(trial, "cpus") for trial in result.trials} == {1: 1, 2: 2}
+
+
+def test_the_roles_keep_to_the_cpus_that_the_run_may_use(tollgate):
+    last = max(os.sched_getaffinity(0))
+    result = tollgate.measure(
+        "b1", *KNOWN, "--workload", "returns", preexec_fn=lambda: os.sched_setaffinity(0, [last])
+    )
+    trial = result.trial()
+    assert (value(trial, "cpus"), trial.placement.cpus["server"]) == (1, [last])
 
 
 def test_a_flame_graph_shows_the_defence_and_adds_no_trial(tollgate):

@@ -8,7 +8,7 @@ from tollgate_agent import processes
 
 
 def confine(cpus: list[int], service: str | None = None) -> None:
-    """Every thread of a service and its descendants; with none named, of this agent and its own."""
+    """Sets the affinity of every thread of a service, by default this agent, and of its descendants."""
     children: dict[int, list[int]] = {}
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):

@@ -3,7 +3,7 @@
 import io
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 TICK = 1 / os.sysconf("SC_CLK_TCK")
 PAGE = os.sysconf("SC_PAGE_SIZE")
@@ -25,13 +25,17 @@ def _after(text: str, label: str) -> list[str]:
     return text.partition(label)[2].partition("\n")[0].split()
 
 
+def _seconds(rows: Iterable[list[str]]) -> list[float]:
+    """Sums rows of /proc/stat, column by column."""
+    return [sum(map(int, column)) * TICK for column in zip(*(row[:8] for row in rows), strict=True)]
+
+
 def machine(cpus: Collection[int]) -> Sample:
-    """The whole kernel's counters, with CPU seconds for these CPUs alone."""
+    """The whole kernel's counters. `cpu_*` are the seconds of these CPUs, and `other_*` those of the rest."""
     stat, paging, memory = read("/proc/stat"), read("/proc/vmstat"), read("/proc/meminfo")
-    rows = (map(int, _after(stat, f"\ncpu{cpu} ")[:8]) for cpu in cpus)
-    user, nice, system, idle, iowait, irq, softirq, steal = (
-        sum(mode) * TICK for mode in zip(*rows, strict=True)
-    )
+    lines = (line.partition(" ") for line in stat.splitlines()[1:] if line.startswith("cpu"))
+    rows = {int(name.removeprefix("cpu")): ticks.split() for name, _, ticks in lines}
+    user, nice, system, idle, iowait, irq, softirq, steal = _seconds(rows.pop(cpu) for cpu in cpus)
     sample = {
         "cpu_user": user + nice,
         "cpu_system": system + irq,
@@ -44,6 +48,9 @@ def machine(cpus: Collection[int]) -> Sample:
         "major_faults": int(_after(paging, "\npgmajfault ")[0]),
         "memory_kernel": sum(int(_after(memory, label)[0]) for label in KERNEL_MEMORY) * 1024,
     }
+    if rows:
+        user, nice, system, _, _, irq, softirq, _ = _seconds(rows.values())
+        sample |= {"other_user": user + nice, "other_system": system + irq, "other_softirq": softirq}
     if shootdowns := _after(read("/proc/interrupts"), "TLB:"):
         sample["tlb_shootdowns"] = sum(int(word) for word in shootdowns if word.isdigit())
     return sample
@@ -53,7 +60,7 @@ class Processes:
     """The processes of this PID namespace, with the children that they have waited for."""
 
     def __init__(self, instruments: Collection[int]) -> None:
-        """What `instruments` use themselves is left out."""
+        """`instruments` are the agent's own processes. Only their children are counted."""
         self._instruments = {str(pid) for pid in instruments}
         self._kernel_threads: set[str] = set()
         self._latest: dict[str, list[str]] = {}
@@ -76,7 +83,7 @@ class Processes:
         return found, whole
 
     def sessions(self) -> dict[str, str]:
-        """Of the processes that were running at the latest sample."""
+        """The session ID of each process that was running at the latest sample."""
         return {
             pid: fields[3]
             for pid, fields in self._latest.items()
@@ -89,7 +96,7 @@ class Processes:
             found, whole = self._scan()
             if whole:
                 break
-        # A parent that ignores SIGCHLD inherits no sums, so those of its children stay as last seen.
+        # If a parent ignores SIGCHLD, its children's counts end with them. Keep the last ones seen.
         for pid, fields in self._latest.items():
             if pid not in found and fields[1] in found and int(found[fields[1]][30]) & SIGCHLD:
                 self._unwaited.update({column: int(fields[column]) for column in range(7, 15)})
@@ -106,7 +113,7 @@ class Processes:
             "cpu_system": total(12, 14) * TICK,
             "page_faults": total(7, 8) + total(9, 10),
             "major_faults": total(9, 10),
-            # The stopped ones are the servers of other workloads.
+            # Stopped processes are the paused servers of other workloads.
             "memory_resident": sum(int(fields[21]) for fields in measured if fields[0] != "T") * PAGE,
         }
 

@@ -6,14 +6,14 @@ falls back to counting user space alone.
 
 import ctypes
 import errno
+import fcntl
 import os
 import resource
 import struct
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-
-from tollgate_agent.counters import Sample
+from typing import NamedTuple
 
 DEVICES = Path("/sys/bus/event_source/devices")
 SYSCALL = {"x86_64": 298, "aarch64": 241}
@@ -31,10 +31,14 @@ EVENTS = {
     "itlb_misses": (HW_CACHE, 4 | READ_MISS),
 }
 ATTRIBUTES = struct.Struct("=IIQ16xQQ16x")  # type, size, config, read_format, flags
-READING = struct.Struct("=QQQ")  # the count, and the nanoseconds enabled and running
-WITH_TIMES, CLOEXEC = 3, 8
+READING = struct.Struct("=QQ")
+WITH_TIME_RUNNING, DISABLED, CLOEXEC = 2, 1, 8
+ENABLE, DISABLE = 0x2400, 0x2401  # ioctls
 
-Reading = tuple[int, ...]
+
+class Reading(NamedTuple):
+    events: int
+    running: int  # nanoseconds for which it has been counting
 
 
 def kinds_of_core(devices: Path = DEVICES) -> list[int]:
@@ -43,16 +47,15 @@ def kinds_of_core(devices: Path = DEVICES) -> list[int]:
     return found if len(found) > 1 else [0]
 
 
-def scaled(before: Reading, after: Reading) -> float | None:
-    """An event's rise, scaled up for the time that it had no hardware counter."""
-    count, enabled, running = (b - a for a, b in zip(before, after, strict=True))
-    if not running:
-        return None if enabled else 0
-    return count * enabled / running
+def scaled(reading: Reading, nanoseconds: int) -> float | None:
+    """Extrapolates a count to a whole period. None if it was not counted in any part of that."""
+    if not reading.running:
+        return None if nanoseconds else 0
+    return reading.events * max(1, nanoseconds / reading.running)
 
 
-def _open(kind: int, config: int, cpu: int) -> int:
-    attributes = ATTRIBUTES.pack(kind, ATTRIBUTES.size, config, WITH_TIMES, 0)
+def _open(kind: int, config: int, cpu: int, enabled: bool) -> int:
+    attributes = ATTRIBUTES.pack(kind, ATTRIBUTES.size, config, WITH_TIME_RUNNING, 0 if enabled else DISABLED)
     numbers = map(ctypes.c_long, (-1, cpu, -1, CLOEXEC))
     syscall = ctypes.CDLL(None, use_errno=True).syscall
     if (descriptor := int(syscall(ctypes.c_long(SYSCALL[os.uname().machine]), attributes, *numbers))) < 0:
@@ -68,52 +71,57 @@ def _reason(error: OSError) -> str:
     return f"perf events cannot be opened: {error.strerror}"
 
 
-class Events:
-    """Counts on each of `cpus`."""
+def _open_on(cpu: int, kind: int, config: int, enabled: bool) -> int:
+    # Only the PMU of this CPU's kind accepts the event.
+    *others, last = [0] if kind == SOFTWARE else kinds_of_core()
+    for pmu in others:
+        with suppress(OSError):
+            return _open(kind, config | pmu << 32, cpu, enabled)
+    return _open(kind, config | last << 32, cpu, enabled)
 
-    def __init__(self, names: Collection[str], cpus: Collection[int]) -> None:
-        self.missing: dict[str, str] = {}
-        self._counters: dict[str, dict[int, int]] = {}
-        self._first: dict[str, dict[int, Reading]] = {}
+
+class Events:
+    """Counts on each of `cpus`, whatever runs there, a guest included."""
+
+    def __init__(self, names: Collection[str], cpus: Collection[int], enabled: bool = True) -> None:
+        self.missing: dict[str, str] = {}  # the events that could not be opened, and why
+        self._descriptors: dict[str, dict[int, int]] = {}
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, soft + len(names) * len(cpus)), hard))
+        wanted = min(hard, 1024 + len(EVENTS) * len(cpus))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
         for name in names:
+            by_cpu = self._descriptors[name] = {}
             try:
-                self._counters[name] = {cpu: self._on(cpu, *EVENTS[name]) for cpu in cpus}
+                for cpu in cpus:
+                    by_cpu[cpu] = _open_on(cpu, *EVENTS[name], enabled)
             except OSError as error:
                 self.missing[name] = _reason(error)
-
-    @staticmethod
-    def _on(cpu: int, kind: int, config: int) -> int:
-        # Only the PMU of this CPU's kind accepts the event.
-        *others, last = [0] if kind == SOFTWARE else kinds_of_core()
-        for pmu in others:
-            with suppress(OSError):
-                return _open(kind, config | pmu << 32, cpu)
-        return _open(kind, config | last << 32, cpu)
-
-    def _read(self, cpus: Collection[int]) -> dict[str, dict[int, Reading]]:
-        return {
-            name: {
-                cpu: READING.unpack(os.read(descriptor, READING.size))
-                for cpu, descriptor in by_cpu.items()
-                if cpu in cpus
-            }
-            for name, by_cpu in self._counters.items()
-        }
+                self._close(name)
 
     def counts(self, name: str) -> bool:
-        return name in self._counters
+        return name in self._descriptors
 
-    def begin(self, cpus: Collection[int]) -> Sample:
-        self._first = self._read(cpus)
-        return dict.fromkeys(self._first, 0)
+    def read(self, cpus: Collection[int] | None = None) -> dict[str, dict[int, Reading]]:
+        """By event and CPU, since they were opened."""
+        return {
+            name: {
+                cpu: Reading(*READING.unpack(os.read(descriptor, READING.size)))
+                for cpu, descriptor in by_cpu.items()
+                if cpus is None or cpu in cpus
+            }
+            for name, by_cpu in self._descriptors.items()
+        }
 
-    def sample(self, cpus: Collection[int]) -> Sample:
-        """The rises since `begin`. An event that has yet to get its turn on the hardware is left out."""
-        sample: Sample = {}
-        for name, by_cpu in self._read(cpus).items():
-            counts = [scaled(self._first[name][cpu], reading) for cpu, reading in by_cpu.items()]
-            if None not in counts:
-                sample[name] = sum(filter(None, counts))
-        return sample
+    def enable_only(self, names: Collection[str]) -> None:
+        """Disables the others first, so that their counters are free."""
+        for name in sorted(self._descriptors, key=names.__contains__):
+            for descriptor in self._descriptors[name].values():
+                fcntl.ioctl(descriptor, ENABLE if name in names else DISABLE)
+
+    def _close(self, name: str) -> None:
+        for descriptor in self._descriptors.pop(name).values():
+            os.close(descriptor)
+
+    def close(self) -> None:
+        for name in list(self._descriptors):
+            self._close(name)

@@ -4,30 +4,34 @@ import os
 import threading
 import time
 
-from tollgate_agent import counters, energy, perf, queues, threads
+from tollgate_agent import counters, energy, hardware, perf, queues, threads
 from tollgate_agent.counters import Sample
 
-SHARED = "perf events are counted by CPU, and this container has none of its own; see the testbed"
+SCHEDULING = ("context_switches", "migrations")
 
 
 class Sampler:
-    """`scope` says what is this agent's: a `machine`, its `processes`, or the `host` of all three roles."""
+    """`scope` says what it measures: a whole `machine`, a container's `processes`, or the roles' `host`."""
 
     def __init__(self, scope: str, pinned: bool) -> None:
         self._scope = scope
         self._rapl = energy.Rapl() if scope == "host" else None
         self._processes = counters.Processes([1, os.getpid()])
-        if scope == "processes":
-            self._events = perf.Events(perf.EVENTS if pinned else (), os.sched_getaffinity(0))
-        else:
-            # /proc/stat has these at no cost.
-            self._events = perf.Events(perf.EVENTS.keys() - {"context_switches"}, os.sched_getaffinity(0))
+        # A machine's context switches are in /proc/stat. Perf events count by CPU, so they are of no use to
+        # a container that shares its CPUs.
+        events = ["migrations"] if scope != "processes" else SCHEDULING if pinned else []
+        self._events = perf.Events(events, os.sched_getaffinity(0))
+        self._hardware = hardware.Counters({})
         self._threads = threads.Threads()
         self._cpus: list[int] = []
         self._interfaces: list[str] = []
         self._samples: list[Sample] = []
         self._ended = threading.Event()
         self._thread: threading.Thread | None = None
+
+    @property
+    def _counts_by_thread(self) -> bool:
+        return self._scope == "processes" and not self._events.counts("context_switches")
 
     def _sample(self) -> None:
         sample = self._processes.sample()
@@ -37,9 +41,11 @@ class Sampler:
         sample["time"] = time.monotonic()
         if self._scope != "processes":
             sample |= counters.machine(self._cpus)
-        elif not self._events.counts("context_switches"):
+        if self._counts_by_thread:
             sample |= self._threads.sample(self._processes.sessions())
-        sample |= self._events.sample(self._cpus) if self._samples else self._events.begin(self._cpus)
+        for name, by_cpu in self._events.read(self._cpus).items():
+            sample[name] = sum(reading.events for reading in by_cpu.values())
+        self._hardware.sample()
         if self._interfaces:
             sample |= counters.network(self._interfaces) | queues.sample(self._interfaces)
         if self._rapl:
@@ -56,28 +62,30 @@ class Sampler:
             self._thread.join()
         self._ended.clear()
 
-    def start(self, interfaces: list[str], cpus: list[int], interval: float) -> None:
+    def start(
+        self, interfaces: list[str], cpus: list[int], groups: dict[str, list[int]], interval: float
+    ) -> None:
         self._halt()
         self._interfaces, self._samples, self._threads = interfaces, [], threads.Threads()
         self._cpus = cpus or sorted(os.sched_getaffinity(0))
+        self._hardware.close()
+        self._hardware = hardware.Counters({name: group or self._cpus for name, group in groups.items()})
         self._sample()
         self._thread = threading.Thread(target=self._repeat, args=(interval,), daemon=True)
         self._thread.start()
 
-    def _missing(self) -> dict[str, str]:
-        if self._scope != "processes" or self._events.counts("context_switches"):
-            return self._events.missing
-        of_threads = dict.fromkeys(("context_switches", "migrations"), self._threads.fault)
-        return dict.fromkeys(perf.EVENTS, SHARED) | self._events.missing | of_threads
-
     def stop(self) -> dict[str, object]:
         self._halt()
         self._sample()
+        self._hardware.close()
+        missing = self._events.missing | self._hardware.missing | (self._rapl.missing if self._rapl else {})
+        if self._counts_by_thread:
+            missing |= dict.fromkeys(SCHEDULING, self._threads.fault)
         return {
             "samples": self._samples,
             "cpus": len(self._cpus),
-            "missing": self._missing(),
-            "rapl_fault": self._rapl.fault if self._rapl else None,
+            "missing": missing,
+            "hardware": self._hardware.samples,
         }
 
 
@@ -85,14 +93,17 @@ _samplers: list[Sampler] = []
 
 
 def prepare(scope: str, pinned: bool) -> None:
-    """`pinned`: its CPUs are its own. The host's agent outlives a boot, and keeps its sampler."""
+    """`pinned` says that the role has CPUs of its own. The host's agent keeps one sampler for all boots."""
     if not _samplers:
         _samplers.append(Sampler(scope, pinned))
 
 
-def start(interfaces: list[str], cpus: list[int], interval: float) -> None:
-    """With no `cpus`, all that the agent may use are counted."""
-    _samplers[0].start(interfaces, cpus, interval)
+def start(interfaces: list[str], cpus: list[int], groups: dict[str, list[int]], interval: float) -> None:
+    """Counts the time of `cpus`, and the hardware events of each of the `groups` of CPUs.
+
+    An empty list stands for all the CPUs that the agent may use.
+    """
+    _samplers[0].start(interfaces, cpus, groups, interval)
 
 
 def stop() -> dict[str, object]:

@@ -6,7 +6,6 @@ import os
 from tollgate_agent import energy, perf
 
 if __name__ == "__main__":
-    rapl = energy.Rapl()
-    missing = perf.Events(perf.EVENTS, [min(os.sched_getaffinity(0))]).missing
-    found = {name: missing.get(name) for name in perf.EVENTS}
-    print(json.dumps(found | {"energy": None if rapl.sample() else rapl.fault}))
+    events = perf.Events(perf.EVENTS, [min(os.sched_getaffinity(0))], enabled=False)
+    found = {name: events.missing.get(name) for name in perf.EVENTS}
+    print(json.dumps(found | {"energy": energy.Rapl().missing.get("energy_package")}))

@@ -12,7 +12,7 @@ from pathlib import Path
 from tollgate_agent.counters import Sample, read
 
 COUNTS = re.compile(r"^se\.nr_migrations *: *(\d+)$.*?^nr_switches *: *(\d+)$", re.MULTILINE | re.DOTALL)
-ENDED = "a thread ended inside the window and took its count along; see the testbed"
+ENDED = "a thread ended inside the window, and the kernel discards its count; see the testbed"
 
 
 def _of_waited_children() -> int:
@@ -21,7 +21,7 @@ def _of_waited_children() -> int:
 
 
 class Threads:
-    """For one window. A count that is known to be short is left out."""
+    """Counts over one window. A sum that lacks the count of an ended thread is left out."""
 
     def __init__(self) -> None:
         self._waited = _of_waited_children()
@@ -40,12 +40,12 @@ class Threads:
                         migrations += int(counts[1])
                         switches += int(counts[2])
         self._seen |= live
-        bereft = {session for thread, session in self._seen.items() if thread not in live}
+        incomplete = {session for thread, session in self._seen.items() if thread not in live}
         waited = _of_waited_children() - self._waited
         sample: Sample = {}
-        # A command that has ended whole has left its switches with the agent.
-        if self._known and bereft.isdisjoint(live.values()):
+        # Once all of a session's processes have ended, their switches are in the agent's rusage.
+        if self._known and incomplete.isdisjoint(live.values()):
             sample["context_switches"] = switches + waited
-        if self._known and not bereft and not waited:
+        if self._known and not incomplete and not waited:
             sample["migrations"] = migrations
         return sample

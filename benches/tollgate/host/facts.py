@@ -2,20 +2,18 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from tollgate import cache, programs
+from tollgate.host.cpus import CPUS, governors
 from tollgate_analysis.records import Host
 
-CPUS = Path("/sys/devices/system/cpu")
 TURBO_OFF = {"intel_pstate/no_turbo": "1", "cpufreq/boost": "0"}
-PF_KTHREAD = 0x200000
 UNKNOWN = "not exposed"
 
 
 def noise(root: Path = CPUS) -> dict[str, str]:
-    """What makes one run differ from the next."""
+    """The host's settings and load, which can make one run differ from the next."""
 
     def values(pattern: str) -> list[str]:
         return sorted({file.read_text().strip() for file in root.glob(pattern)})
@@ -23,7 +21,7 @@ def noise(root: Path = CPUS) -> dict[str, str]:
     turbo = ["off" if value == off else "on" for name, off in TURBO_OFF.items() for value in values(name)]
     ticks = [int(count) for count in Path("/proc/stat").read_text().split()[1:9]]
     return {
-        "governor": ", ".join(values("cpu[0-9]*/cpufreq/scaling_governor")) or UNKNOWN,
+        "governor": ", ".join(sorted({file.read_text().strip() for file in governors(root)})) or UNKNOWN,
         "turbo": turbo[0] if turbo else UNKNOWN,
         "smt": {"1": "on", "0": "off"}.get("".join(values("smt/active")), UNKNOWN),
         "load": f"{os.getloadavg()[0]:.2f}",
@@ -41,17 +39,6 @@ def on_disk(path: Path) -> bool:
         "tmpfs",
         "ramfs",
     )
-
-
-def process_seconds() -> float:
-    """The CPU time of every process that is not the kernel's, and of the children that they waited for."""
-    ticks = 0
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            fields = stat.read_bytes().rpartition(b")")[2].split()
-            if not int(fields[6]) & PF_KTHREAD:
-                ticks += sum(map(int, fields[11:15]))
-    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def describe() -> Host:

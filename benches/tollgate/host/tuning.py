@@ -8,9 +8,10 @@ from pathlib import Path
 
 from tollgate.errors import TollgateError, UsageError
 from tollgate.host import privilege
-from tollgate.host.facts import CPUS, TURBO_OFF
+from tollgate.host.cpus import CPUS, governors
+from tollgate.host.facts import TURBO_OFF
 
-# The shell restores each FILE's OLD value when its input closes, which it does however the harness ends.
+# Takes triples of FILE NEW OLD. It restores OLD when its input closes, even if the harness was killed.
 HOLD = """
 trap '' HUP INT TERM PIPE
 put() { while [ $# -gt 0 ]; do echo "$2" > "$1" || return; shift 3; done; }
@@ -22,7 +23,7 @@ restore "$@"
 
 def settings(root: Path = CPUS) -> dict[Path, str]:
     """The switches that this host has, with their steady values."""
-    wanted = dict.fromkeys(sorted(root.glob("cpu[0-9]*/cpufreq/scaling_governor")), "performance")
+    wanted = dict.fromkeys(governors(root), "performance")
     wanted |= {root / name: off for name, off in TURBO_OFF.items() if (root / name).exists()}
     if not wanted:
         raise UsageError("--tune: this host has no governor and no turbo switch. Leave it out.")

@@ -109,9 +109,12 @@ def metrics() -> Iterator[Finding]:
 
 
 def noise() -> Iterator[Finding]:
-    count = len(cpus.physical(os.sched_getaffinity(0)))
-    shared = "VMs share them below 6" if count >= 3 else "containers share them below 3, and VMs below 6"
-    yield _judged(count >= 6, "cores", f"{count}; each role gets its own", f"{count}; {shared}")
+    kinds = cpus.kinds()
+    count = max(len(kind.cores) for kind in kinds)
+    cores = f"{count} of one kind" if len(kinds) > 1 else str(count)
+    needed = "VMs need 6" if count >= 3 else "containers need 3, and VMs 6"
+    shared = f"{cores}; to have cores of their own, {needed}"
+    yield _judged(count >= 6, "cores", f"{cores}; each role gets its own", shared)
     found = facts.noise()
     for name, steady in (("governor", "performance"), ("turbo", "off")):
         value = found[name]

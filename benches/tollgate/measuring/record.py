@@ -38,6 +38,7 @@ def of(
         trial=block,
         boot=testbed.boot,
         accelerator=testbed.accelerator,
+        placement=testbed.placement.record,
         link=cell.link,
         started=started,
         seconds=found.seconds,

@@ -6,23 +6,16 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Literal
 
+from tollgate.measuring.host_time import KernelThreads
+from tollgate_agent import hardware
 from tollgate_analysis.records import Metric, Series
 
 Scope = Literal["machine", "processes", "host"]
 
 BUSY = ("cpu_user", "cpu_system", "cpu_softirq")
 DOMAINS = ("package", "core", "dram")
-EVENTS = (
-    "context_switches",
-    "migrations",
-    "cycles",
-    "instructions",
-    "cache_references",
-    "cache_misses",
-    "dtlb_misses",
-    "itlb_misses",
-    "branch_misses",
-)
+EVENTS = ("context_switches", "migrations", *hardware.NAMES)
+SIGNIFICANT = 0.1  # the share of the testbed's CPU time from which other work disturbs it
 LEVELS = ("memory_resident", "memory_kernel", "queue_rx", "queue_tx")  # averaged, where the rest is summed
 
 OF_ALL = {
@@ -43,6 +36,7 @@ OF_ROLES = {
 }
 OF_HOST = {
     "cpu_foreign": "s",
+    "cpu_outside": "s",
     **{f"energy_{domain}": "J" for domain in DOMAINS},
     **{f"power_{domain}": "W" for domain in DOMAINS},
 }
@@ -55,8 +49,8 @@ class Recording:
 
     samples: Sequence[Mapping[str, float]]
     cpus: int
-    missing: Mapping[str, str]  # the perf events that could not be opened, and why
-    rapl_fault: str | None
+    missing: Mapping[str, str]  # the perf events and RAPL domains that could not be counted, and why
+    hardware: Sequence[Mapping[str, float]] = ()  # samples of the hardware events, with times from 0
 
 
 class Usage:
@@ -67,10 +61,12 @@ class Usage:
         recording: Recording,
         allotted: int | None = None,
         everyone: float | None = None,
+        kernel: KernelThreads | None = None,
     ) -> None:
         """Utilisation is a share of the `allotted` CPUs, by default of those that were sampled.
 
         `everyone` is the mean number of CPUs that all of the host's processes kept busy, ours among them.
+        It and `kernel` are for the host's scope.
         """
         self._role = role
         self._scope = scope
@@ -84,12 +80,12 @@ class Usage:
         self.steps: dict[str, list[float]] = {}
         self.totals: dict[str, float] = {}
         for name in samples[-1].keys() - {"time"}:
-            # A counter that one sample lacks has not risen, as far as is known.
+            # A sample that lacks this counter repeats the value before it.
             values = [samples[0].get(name, 0)]
             for sample in samples[1:]:
                 values.append(sample.get(name, values[-1]))
             if name in LEVELS:
-                # At the edges the load is not running.
+                # The first and the last sample are taken while the workload is not running.
                 self.steps[name], self.totals[name] = values[1:], fmean(values[1:-1] or values)
             else:
                 self.steps[name] = [max(0, after - before) for before, after in pairwise(values)]
@@ -98,6 +94,9 @@ class Usage:
         self._add_cpu()
         if scope == "host":
             self.totals["cpu_foreign"] = self._foreign(everyone or 0)
+            self._add_outside(kernel)
+        if recording.hardware:
+            self.totals |= {name: count for name, count in recording.hardware[-1].items() if name != "time"}
         if self.totals.get("cycles") and "instructions" in self.totals:
             self.totals["ipc"] = self.totals["instructions"] / self.totals["cycles"]
         for domain in DOMAINS:
@@ -127,14 +126,42 @@ class Usage:
         self.totals["cpu_utilisation"] = self.totals["cpu_total"] / self.seconds / self.cpus
 
     def _foreign(self, everyone: float) -> float:
-        """CPU time that was surely not the testbed's. A kernel thread's may be, as WireGuard's is."""
+        """The CPU time of other processes. Kernel threads are not among them, since they may work for us."""
         totals = self.totals
         seen = max(everyone * self.seconds - totals["cpu_own"], totals["cpu_user"] - totals["cpu_own_user"])
         return max(0, min(seen, totals["cpu_total"] - totals["cpu_own"]))
 
+    def _add_outside(self, kernel: KernelThreads | None) -> None:
+        """Adds what the kernel did on the host's other CPUs. Its threads ignore the roles' affinity."""
+        totals = self.totals
+        if "other_system" not in totals:
+            totals["cpu_outside"] = 0
+            return
+        # This includes the system calls of any process that ran there.
+        outside = totals["other_system"] + totals["other_softirq"]
+        if kernel:
+            # This includes the time that the unbound threads ran on the roles' own CPUs.
+            of_threads = kernel.elsewhere + kernel.anywhere + totals["other_softirq"]
+            outside = max(kernel.elsewhere, min(outside, of_threads))
+        elif totals["other_user"] > SIGNIFICANT * totals["cpu_total"]:
+            return
+        totals["cpu_outside"] = outside
+        shares = [outside * span / self.seconds for span in self._spans]
+        self.steps["cpu_outside"] = shares
+        for name in ("cpu_system", "cpu_total"):
+            totals[name] += outside
+            self.steps[name] = [own + share for own, share in zip(self.steps[name], shares, strict=True)]
+
+    @property
+    def disturbed(self) -> bool:
+        """Whether other processes used the roles' CPUs, or may have caused the kernel's work outside them."""
+        totals = self.totals
+        doubtful = min(totals.get("cpu_outside", 0), totals.get("other_user", 0))
+        return max(totals["cpu_foreign"], doubtful) > SIGNIFICANT * max(totals["cpu_total"], self.seconds)
+
     @property
     def load(self) -> float:
-        """The median utilisation over time, which a tool's start and end do not dilute."""
+        """The median utilisation over time, which the tool's start-up and exit do not lower."""
         elapsed = 0.0
         for share, span in sorted(zip(self.steps["cpu_utilisation"], self._spans, strict=True)):
             if (elapsed := elapsed + span) >= self.seconds / 2:
@@ -147,9 +174,14 @@ class Usage:
             lacking = [part for part in ("cycles", "instructions") if part not in self.totals]
             return self._reason(lacking[0]) if lacking else "no cycle was counted"
         if name in EVENTS:
-            return recording.missing.get(name, "no hardware counter was free for this perf event")
+            return recording.missing.get(name, "this perf event got no hardware counter in the window")
         if name.startswith(("energy_", "power_")):
-            return recording.rapl_fault or "RAPL measures whole processors; see the testbed"
+            domain = "package" if "_per_" in name else name.partition("_")[2]
+            return recording.missing.get(
+                f"energy_{domain}", "RAPL measures whole processors; see the testbed"
+            )
+        if name == "cpu_outside":
+            return "other processes ran on the other CPUs, and /proc hides the kernel's threads"
         if self._scope == "processes":
             return "containers share one kernel, which does not count this by role; see the testbed"
         return "the kernel does not count this"
@@ -172,20 +204,26 @@ class Usage:
         ]
 
     def series(self) -> list[Series]:
+        found = [self._series(name, self.times, self.steps[name]) for name in UNITS if name in self.steps]
+        # The other hardware events are counted in every second interval only.
+        samples = self._recording.hardware
+        for name in hardware.ALWAYS:
+            if samples and all(name in sample for sample in samples):
+                rises = [max(0, after[name] - before[name]) for before, after in pairwise(samples)]
+                found.append(self._series(name, [sample["time"] for sample in samples[1:]], rises))
+        return found
+
+    def _series(self, name: str, times: Sequence[float], values: Sequence[float]) -> Series:
         # A last interval of a few milliseconds holds only the rounding of the kernel's clock ticks.
-        kept = len(self.times) - (self._spans[-1] < self._spans[0] / 2)
-        times = [round(time, 3) for time in self.times[:kept]]
-        return [
-            Series(
-                role=self._role,
-                metric=name,
-                unit=unit,
-                times=times,
-                values=[round(value, 4) for value in self.steps[name][:kept]],
-            )
-            for name, unit in UNITS.items()
-            if name in self.steps
-        ]
+        if len(times) > 1 and times[-1] - times[-2] < times[0] / 2:
+            times, values = times[:-1], values[:-1]
+        return Series(
+            role=self._role,
+            metric=name,
+            unit=UNITS[name],
+            times=[round(time, 3) for time in times],
+            values=[round(value, 4) for value in values],
+        )
 
 
 def names(scope: Scope, work: Mapping[str, float]) -> dict[str, str]:

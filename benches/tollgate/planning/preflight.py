@@ -1,17 +1,18 @@
 """Refuses what this host cannot measure rightly, before anything is installed or built."""
 
-import os
 
 from tollgate import cache
 from tollgate.errors import UsageError
-from tollgate.host import facts, tuning
+from tollgate.host import cpus, facts, tuning
 from tollgate.model.definitions import ROLES
 from tollgate.planning.selection import Selection
 
 
 def _check_allotments(selection: Selection) -> None:
     """Refuses the allotments that would change nothing."""
-    available = len(os.sched_getaffinity(0))
+    kinds = cpus.kinds()
+    available = max(len(kind.threads) for kind in kinds)
+    alike = " of one kind" if len(kinds) > 1 else ""
     for cell in selection.cells:
         driver = selection.catalogue.all.platforms[cell.platform].traits
         for key, value in cell.owned_by(*ROLES):
@@ -23,7 +24,9 @@ def _check_allotments(selection: Selection) -> None:
                     " Sweep it on vm."
                 )
             if key.endswith(".cpus") and driver.containers and int(value) > available:
-                raise UsageError(f"{key}={value}: this host has only {available} CPUs to give a container.")
+                raise UsageError(
+                    f"{key}={value}: this host has only {available} CPUs{alike} to give a container."
+                )
 
 
 def require_disk(selection: Selection) -> None:

@@ -26,7 +26,7 @@ def boot(request: BootRequest) -> Testbed:
         plain = replace(plain, run=[*frozen, *plain.run])
     else:
         machine.shell(FREEZE_CGROUPS)
-    runtime = runtimes.of_server(platform, machine, folder, request.container_cpus.get("server", ()))
+    runtime = runtimes.of_server(platform, machine, folder, request.placement.taskset("server"))
 
     def container(role: Role, name: str, channel: str) -> oci.Container:
         image = images.read(request.kit.images[role])

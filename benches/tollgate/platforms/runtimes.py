@@ -48,9 +48,8 @@ def _shim(name: str, machine: Node, folder: str, pinned: Sequence[str]) -> Runti
     )
 
 
-def of_server(platform: Platform, machine: Node, folder: str, cpus: Sequence[int]) -> Runtime:
-    """With `cpus`, it runs on those from its start."""
-    pinned = ["taskset", "--cpu-list", ",".join(map(str, cpus))] if cpus else []
+def of_server(platform: Platform, machine: Node, folder: str, pinned: Sequence[str]) -> Runtime:
+    """`pinned` goes before the runtime's command, since a sandbox sizes itself by its CPUs as it starts."""
     if platform.shim:
         return _shim(platform.shim, machine, folder, pinned)
     runtime = oci(platform.runtime, f"{folder}/runtime") if platform.runtime else runc(folder)

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tollgate.errors import TollgateError, TrialError
+from tollgate.host import cpus
 from tollgate.kits.kit import Kit
 from tollgate.measuring.metrics import Meter
 from tollgate.model.cell import ResolvedCell
 from tollgate.model.drivers import Accelerator
 from tollgate.model.plan import Plan
 from tollgate.platforms import BOOT
-from tollgate.testbed import defence, placement
+from tollgate.testbed import defence, pinning, placement
 from tollgate.testbed.defence import RunningDefence
 from tollgate.testbed.leaks import LeakCheck
 from tollgate.testbed.links import LinkSetup
@@ -72,11 +73,12 @@ def booted(
             accelerator if platform.machine else None,
             inside,
             plan.inventory,
-            placement.of_containers(allotments, cell),
+            placement.place(cell, plan.cells, accelerator, cpus.kinds()),
         )
         try:
-            testbed = BOOT[platform.driver](request)
+            testbed = replace(BOOT[platform.driver](request), placement=request.placement)
         except TrialError as error:
             raise TollgateError(f"{cell.platform}: {error}") from None
-        meter = Meter(testbed, namespaces.host, placement.pin(testbed, request, cell))
+        pinning.pin(testbed, request)
+        meter = Meter(testbed, namespaces.host, allotments)
         yield Boot(testbed, LinkSetup(testbed, plan.topology), Servers(testbed), meter, LeakCheck(testbed))

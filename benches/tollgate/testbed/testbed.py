@@ -14,6 +14,7 @@ from tollgate.model.drivers import Accelerator
 from tollgate.model.inventory import Inventory
 from tollgate.testbed.namespaces import BootNamespaces
 from tollgate.testbed.node import Node
+from tollgate.testbed.placement import Placement
 from tollgate_analysis.records import Host
 
 
@@ -26,7 +27,7 @@ class BootRequest:
     accelerator: Accelerator | None
     namespaces: BootNamespaces
     inventory: Inventory | None = None
-    container_cpus: Mapping[Role, Sequence[int]] = field(default_factory=dict)  # where they are pinned
+    placement: Placement = field(default_factory=Placement)
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Testbed:
     # Roles in a sandbox with its own kernel, and why their counters are unknown. Their links are fixed.
     opaque: Mapping[Role, str] = field(default_factory=dict)
     guest_cpus: int | None = None  # of the one guest that holds all three roles
+    placement: Placement = field(default_factory=Placement)
 
     def interfaces(self, role: Role) -> list[str]:
         return [end.interface for end in self.links[role].values()]
