@@ -4,13 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 
 from tollgate_analysis import formats, intervals
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.records import Link, Metric, RuleCounts, RuleHit, Trial, Value
 
 EFFICACY = "stopped_share"  # a workload with this headline measures protection, and has no cost
+
+
+@cache
+def _key(role: str, metric: str) -> tuple[str, str]:
+    """One tuple for each name, which all trials share."""
+    return role, metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +28,7 @@ class Sample:
 
     @cached_property
     def metrics(self) -> dict[tuple[str, str], Metric]:
-        return {(metric.role, metric.metric): metric for metric in self.trial.metrics}
+        return {_key(metric.role, metric.metric): metric for metric in self.trial.metrics}
 
     def get(self, role: str, name: str) -> float | None:
         metric = self.metrics.get((role, name))

@@ -110,6 +110,7 @@ def _row(results: ResultSet, paper: Paper, claim: Claim, outcome: Outcome) -> Ro
             "claim": says,
             "paper_ratio": ratio,
             **interval_fields("ours", outcome.ours),
+            "unit": "ratio" if claim.against else unit,
             "agrees_from": low,
             "agrees_to": high if high != math.inf else None,
             "verdict": outcome.verdict,
@@ -125,7 +126,8 @@ def _row(results: ResultSet, paper: Paper, claim: Claim, outcome: Outcome) -> Ro
             "Verdict": outcome.verdict,
             "Remark": outcome.reason,
         },
-        folded=outcome.ours is None,
+        # Where the paper gives no number, ours can still be held against its figure by eye.
+        folded=outcome.ours is None or (outcome.verdict == UNTESTABLE and claim.band is not None),
     )
 
 

@@ -234,4 +234,4 @@ def _row(cost: Cost) -> Row:
         "Saturated": cost.saturated,
         "Notes": "; ".join(cost.notes),
     }
-    return about(cell, data, shown)
+    return about(cell, data, shown, cost.warnings)

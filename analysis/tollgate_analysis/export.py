@@ -2,23 +2,27 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
-from tollgate_analysis import page, tidy
+from tollgate_analysis import folder, latex, page, tidy
 from tollgate_analysis.cells import Sample
 from tollgate_analysis.errors import ResultsError
-from tollgate_analysis.folder import Folder
 from tollgate_analysis.records import FORMAT
 from tollgate_analysis.report import Report
 
+FIGURE_KINDS = ("svg", "pdf", "png")
 
-def results_csv(folder: Folder) -> None:
-    rows = tidy.rows(Sample(trial, 0) for trial in folder.trials)
-    _write(folder.path / "results.csv", tidy.as_csv(tidy.COLUMNS, rows))
+
+def results_csv(path: Path) -> None:
+    """Reads the trials again, one at a time, so that it never holds them all."""
+    rows = tidy.rows(Sample(trial, 0) for trial in folder.each_trial(path))
+    with _writing(path / "results.csv") as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        tidy.write_csv(file, tidy.COLUMNS, rows)
 
 
 def page_only(report: Report, out: Path) -> None:
@@ -27,19 +31,47 @@ def page_only(report: Report, out: Path) -> None:
 
 def everything(report: Report, out: Path, workers: int = 1) -> None:
     """Several workers are processes, which a caller that has threads should not start."""
-    drawn = _draw(report, ["svg", "pdf", "png"], workers)
+    drawn = _draw(report, FIGURE_KINDS, workers)
     _page(report, drawn, out)
     for name, files in drawn.items():
         for kind, content in files.items():
             _write(out / "figures" / f"{quote(name, safe='+')}.{kind}", content)
+    for name, text in _tables(report).items():
+        _write(out / "tables" / name, text)
+
+
+def one(report: Report, name: str, file: Path) -> None:
+    """One figure or table, in the format that the file's suffix names."""
+    kind = file.suffix.removeprefix(".")
+    choices: Iterable[str]
+    if kind in FIGURE_KINDS:
+        from tollgate_analysis.figures import painting
+
+        choices = figures = {figure.name: figure for figure in report.drawable}
+        content: str | bytes | None = (
+            painting.render(figures[name], [kind])[kind] if name in figures else None
+        )
+    elif kind in ("csv", "md", "tex"):
+        tables = _tables(report)
+        choices = [Path(each).stem for each in tables if each.endswith(file.suffix)]
+        content = tables.get(f"{name}.{kind}")
+    else:
+        raise ResultsError(f"cannot write {file}: end its name in .pdf, .svg, .png, .tex, .md or .csv.")
+    if content is None:
+        raise ResultsError(
+            f"these results have no {name!r} to write as .{kind}. They have {', '.join(choices)}."
+        )
+    _write(file, content)
+
+
+def _tables(report: Report) -> dict[str, str]:
+    files: dict[str, str] = {}
     for name, table in report.tables.items():
         if table.rows:
-            for kind, text in (
-                ("csv", table.as_csv()),
-                ("md", table.as_markdown()),
-                ("tex", table.as_latex()),
-            ):
-                _write(out / "tables" / f"{name}.{kind}", text)
+            files |= {f"{name}.csv": table.as_csv(), f"{name}.md": table.as_markdown()}
+            typeset = latex.files(table, report.gaps + report.caveats)
+            files |= {f"{part}.tex": text for part, text in typeset.items()}
+    return files
 
 
 def as_json(report: Report) -> str:
@@ -75,12 +107,18 @@ def _page(report: Report, drawn: dict[str, dict[str, bytes]], out: Path) -> None
 
 
 def _write(file: Path, content: str | bytes) -> None:
-    """Whole or not at all, so that a full disk leaves the last report in place."""
+    with _writing(file) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def _writing(file: Path) -> Iterator[Path]:
+    """Yields a draft that replaces the file once it is whole, so a full disk leaves the last one in place."""
     draft = file.with_name(f".{file.name}.{os.getpid()}")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            yield draft
             draft.replace(file)
         finally:
             draft.unlink(missing_ok=True)

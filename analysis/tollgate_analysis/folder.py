@@ -1,7 +1,8 @@
 """Reads one results folder. Free of numpy and pandas, since the harness imports it."""
 
+import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,9 @@ from pydantic import ValidationError
 
 from tollgate_analysis import migration
 from tollgate_analysis.errors import ResultsError
-from tollgate_analysis.records import FORMAT, Run, Trial
+from tollgate_analysis.records import FORMAT, Run, Series, Trial
+
+ENCODING = "utf-8-sig"  # UTF-8, with or without a byte-order mark
 
 
 @dataclass(frozen=True)
@@ -26,15 +29,22 @@ def read(path: str | Path) -> tuple[Run, list[Trial]]:
     return folder.run, folder.trials
 
 
-def load(path: str | Path) -> Folder:
+def load(path: str | Path, keep: Callable[[Series], bool] | None = None) -> Folder:
+    """With `keep`, the trials hold only those time series, which are most of their size."""
     path = Path(path)
-    run = load_run(path)
-    with _reading(path):
-        trials, torn = _trials(path / "trials.jsonl")
-    if run.format == 1:
-        run = migration.with_every_link(run, trials)
-        trials = list(map(migration.trial_from_format_1, trials))
-    return Folder(path, run, trials, torn)
+    run, trials, torn = load_run(path), [], False
+    for _, trial in numbered_trials(path, run):
+        if trial is None:
+            torn = True
+        elif keep:
+            trials.append(trial.model_copy(update={"series": list(filter(keep, trial.series))}))
+        else:
+            trials.append(trial)
+    return Folder(path, migration.with_every_link(run, trials) if run.format == 1 else run, trials, torn)
+
+
+def each_trial(path: Path) -> Iterator[Trial]:
+    return (trial for _, trial in numbered_trials(path, load_run(path)) if trial)
 
 
 def load_run(path: Path) -> Run:
@@ -56,7 +66,7 @@ def _run(path: Path) -> Run:
     if not file.is_file():
         raise ResultsError(_why_no_results(path))
     try:
-        data = json.loads(_text(file))
+        data = json.loads(file.read_text(encoding=ENCODING, errors="replace"))
     except json.JSONDecodeError as error:
         raise ResultsError(
             f"{file} is half-written or damaged: {error.msg} at line {error.lineno}.\n"
@@ -86,26 +96,29 @@ def _why_no_results(path: Path) -> str:
     return f"{path} {cause}, so it is not a results folder. Name one that `tollgate run` made."
 
 
-def _trials(file: Path) -> tuple[list[Trial], bool]:
+def numbered_trials(path: Path, run: Run) -> Iterator[tuple[int, Trial | None]]:
+    """Each trial with its line's number. A last line that was cut short gives None."""
+    file = path / "trials.jsonl"
     if not file.exists():
-        return [], False
-    lines = [(number, line) for number, line in enumerate(_text(file).split("\n"), 1) if line.strip()]
-    trials: dict[str, Trial] = {}  # by line: a repeated line would pass for a second measurement
-    for number, line in lines:
-        try:
-            trials[line.strip()] = Trial.model_validate_json(line)
-        except ValidationError as error:
-            if number == lines[-1][0] and error.errors()[0]["type"] == "json_invalid":
-                return list(trials.values()), True
-            raise ResultsError(
-                f"{file}, line {number}, is not a trial: {_first(error)}.\n"
-                "  Copy the folder again, or delete that line to go on without it."
-            ) from error
-    return list(trials.values()), False
-
-
-def _text(file: Path) -> str:
-    return file.read_text(encoding="utf-8-sig", errors="replace")
+        return
+    seen = set()  # a repeated line would pass for a second measurement
+    with _reading(path), file.open(encoding=ENCODING, errors="replace") as text:
+        lines = ((number, line.strip()) for number, line in enumerate(text, 1) if line.strip())
+        for number, line in lines:
+            if (digest := hashlib.sha256(line.encode()).digest()) in seen:
+                continue
+            seen.add(digest)
+            try:
+                trial = Trial.model_validate_json(line)
+            except ValidationError as error:
+                if error.errors()[0]["type"] == "json_invalid" and next(lines, None) is None:
+                    yield number, None
+                    return
+                raise ResultsError(
+                    f"{file}, line {number}, is not a trial: {_first(error)}.\n"
+                    "  Copy the folder again, or delete that line to go on without it."
+                ) from error
+            yield number, migration.trial_from_format_1(trial) if run.format == 1 else trial
 
 
 def _first(error: ValidationError) -> str:

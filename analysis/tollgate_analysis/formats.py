@@ -134,7 +134,11 @@ def some(names: Sequence[str], most: int = 3) -> str:
 
 
 def sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}."
+    return f"{text[:1].upper()}{text[1:].removesuffix('.')}."
+
+
+def metric(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def printable(text: str) -> str:

@@ -16,7 +16,7 @@ class Results:
     """One or more results folders. The column `set` tells apart those that may not be pooled."""
 
     def __init__(self, *paths: str | Path) -> None:
-        self._report = Report(study.load(paths))
+        self._report = Report(study.load(paths, every_series=True))
 
     def select(
         self,
@@ -70,6 +70,10 @@ class Results:
     def write(self, out: str | Path) -> None:
         """Writes report.html, figures/ and tables/ into `out`."""
         export.everything(self._report, Path(out))
+
+    def save(self, name: str, file: str | Path) -> None:
+        """Writes one figure as .pdf, .svg or .png, or one table as .tex, .md or .csv."""
+        export.one(self._report, name, Path(file))
 
 
 def compare(old: str | Path, new: str | Path, threshold: float = 0.05) -> pd.DataFrame:

@@ -5,6 +5,13 @@ from dataclasses import dataclass
 
 from tollgate_analysis.cells import Sample
 
+# The first of these time series that a workload's trials recorded stands for it over time.
+OVER_TIME = {
+    ("security", "rx_bytes"): "Traffic into the security node",
+    ("server", "cpu_utilisation"): "Server CPU",
+    ("server", "cpu_total"): "Server CPU",
+}
+
 Reader = Callable[[Sample], float | None]
 
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic.dataclasses import dataclass
 
 FORMAT = 2  # migration.py opens the earlier ones
 
@@ -13,7 +14,9 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Metric(Record):
+# A trial has 150 of these, and a model takes ten times the memory of a class with slots.
+@dataclass(frozen=True, slots=True, kw_only=True, config=ConfigDict(allow_inf_nan=False))
+class Metric:
     """One value over a trial's timed window. A value that is unknown is None, with the reason."""
 
     role: str  # client, security, server, or testbed for the three together
@@ -31,6 +34,13 @@ class Series(Record):
     unit: str
     times: list[float]
     values: list[float]
+
+
+class Histogram(Record):
+    """The latencies of a trial's requests: `counts[i]` of them took about `seconds[i]`, in rising order."""
+
+    seconds: list[float]
+    counts: list[int]
 
 
 class Check(Record):
@@ -137,6 +147,7 @@ class Trial(Record):
     notes: list[str] = []  # what a reader has to know about the value
     metrics: list[Metric]
     series: list[Series] = []
+    latencies: Histogram | None = None  # where the tool gives their distribution
     raw: str  # folder of the tools' own output, relative to the results folder
 
 

@@ -52,6 +52,7 @@ class Report:
         """By section of the page."""
         return {
             "cost": [bars.cost(self.study, self.costs)],
+            "cpu": [bars.added_cpu(self.study, self.costs)],
             "paper": bars.counterparts(self.study),
             "sweeps": curves.sweeps(self.study),
             "series": curves.time_series(self.study),

@@ -11,6 +11,7 @@ from tollgate_analysis.cells import CellResult, Sample, group
 from tollgate_analysis.conditions import differences
 from tollgate_analysis.errors import ResultsError
 from tollgate_analysis.folder import Folder
+from tollgate_analysis.quantities import OVER_TIME
 from tollgate_analysis.records import Value
 from tollgate_analysis.view import View
 
@@ -64,9 +65,14 @@ class Study:
         return [cell for results in self.sets for cell in results.cells]
 
 
-def load(paths: Iterable[str | Path], view: View | None = None) -> Study:
+def read(path: str | Path) -> Folder:
+    """A folder with only the time series that a report can draw."""
+    return folders.load(path, lambda series: (series.role, series.metric) in OVER_TIME)
+
+
+def load(paths: Iterable[str | Path], view: View | None = None, every_series: bool = False) -> Study:
     """Reads the folders that a user names, and refuses them if they hold no trial."""
-    given = [folders.load(path) for path in paths]
+    given = [folders.load(path) if every_series else read(path) for path in paths]
     if not any(folder.trials for folder in given):
         names = ", ".join(str(folder.path) for folder in given) or "the list of folders"
         raise ResultsError(

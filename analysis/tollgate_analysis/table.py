@@ -1,6 +1,8 @@
-"""A table has two faces: numbers for programs, and text for people."""
+"""A table whose rows hold both numbers, for programs, and formatted text, for people."""
 
+import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tabulate import tabulate
@@ -10,32 +12,13 @@ from tollgate_analysis.cells import CellResult
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.tidy import Field
 
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        # After a line break these would be read as its arguments.
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        formats.TIMES: r"$\times$",
-        formats.DASH: "--",
-        formats.ABOUT: r"$\approx$",
-        formats.PLUS_MINUS: r"$\pm$",
-        "\N{MICRO SIGN}": r"$\mu$",
-    }
-)
-
 
 @dataclass(frozen=True)
 class Row:
     data: dict[str, Field]
     shown: dict[str, str]
+    cell: CellResult | None = None
+    warnings: Sequence[str] = ()
     folded: bool = False  # the page hides it until the reader asks
 
 
@@ -70,28 +53,12 @@ class Table:
 
     def as_csv(self) -> str:
         columns = list(dict.fromkeys(name for record in self.records for name in record))
-        return tidy.as_csv(columns, ([record.get(name) for name in columns] for record in self.records))
+        tidy.write_csv(text := io.StringIO(), columns, (map(record.get, columns) for record in self.records))
+        return text.getvalue()
 
     def as_markdown(self) -> str:
         heading, *body = [list(map(markdown, line)) for line in [self.headers, *self.body]]
         return tabulate(body, heading, tablefmt="github", disable_numparse=True) + "\n"
-
-    def as_latex(self) -> str:
-        head, *body = [
-            " & ".join(text.translate(_LATEX) for text in line) + r" \\"
-            for line in [self.headers, *self.body]
-        ]
-        start = rf"\begin{{tabular}}{{{'l' * len(self.headers)}}}"
-        lines = [
-            "% Needs the booktabs package.",
-            start,
-            r"\toprule",
-            head,
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-        ]
-        return "\n".join([*lines, r"\end{tabular}", ""])
 
 
 def markdown(text: str) -> str:
@@ -114,7 +81,9 @@ def identity(cell: CellResult) -> dict[str, Field]:
     }
 
 
-def about(cell: CellResult, data: dict[str, Field], shown: dict[str, str]) -> Row:
+def about(
+    cell: CellResult, data: dict[str, Field], shown: dict[str, str], warnings: Sequence[str] = ()
+) -> Row:
     """A row led by what identifies its cell, marks included."""
     heading = {
         "Set": cell.set_name,
@@ -122,7 +91,7 @@ def about(cell: CellResult, data: dict[str, Field], shown: dict[str, str]) -> Ro
         "Configuration": cell.label,
         "Sweep": cell.point,
     }
-    return Row(identity(cell) | data, heading | shown)
+    return Row(identity(cell) | data, heading | shown, cell, warnings)
 
 
 def interval_fields(name: str, estimate: Estimate | None) -> dict[str, Field]:

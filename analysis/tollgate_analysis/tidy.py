@@ -1,8 +1,8 @@
 """Every measured value, one a row: results.csv."""
 
 import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TextIO
 
 from tollgate_analysis import formats
 from tollgate_analysis.cells import Sample
@@ -36,12 +36,10 @@ def rows(samples: Iterable[Sample]) -> Iterator[tuple[Field, ...]]:
             yield (*start, metric.role, metric.metric, metric.value, metric.unit, metric.missing_reason)
 
 
-def as_csv(columns: Sequence[str], body: Iterable[Iterable[Field]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text)
+def write_csv(file: TextIO, columns: Sequence[str], body: Iterable[Iterable[Field]]) -> None:
+    writer = csv.writer(file)
     writer.writerow(columns)
     writer.writerows(map(_inert, row) for row in body)
-    return text.getvalue()
 
 
 def _inert(field: Field) -> Field:

@@ -205,3 +205,44 @@ def test_a_defence_that_wins_by_larger_packets_is_explained(rate, size, noted):
         )
     ]
     assert ("packets 7 times as large" in row(report(found), "costs", config="b3")["notes"]) == noted
+
+
+def spending(setup, block, own, whole, memory=0):
+    """5 GB in 5 s, as a million requests. `own` and `whole` are CPU seconds for each GB."""
+    values = {("client", "bytes"): 5e9, ("client", "requests"): 1e6, ("security", "memory_peak"): memory}
+    for role, per_gb in (("security", own), ("testbed", whole)):
+        values |= {(role, "cpu_per_gb"): per_gb, (role, "cpu_per_request"): per_gb * 5e-6}
+    if setup is not NONE:
+        values["security", "defence_startup"] = 1
+    metrics = [
+        Metric(role=role, metric=name, value=value, unit="1") for (role, name), value in values.items()
+    ]
+    return trial(setup, "iperf3-tcp", block, 8e9, metrics)
+
+
+def test_added_cpu_is_a_paired_difference_with_its_interval():
+    found = [spending(NONE, n, 0, 10 * n) for n in (1, 2, 3)]
+    found += [spending(SNIFFER, n, 0.5, 10 * n + added) for n, added in ((1, 0.9), (2, 1), (3, 1.1))]
+    cost = row(report(found), "costs", config="b3")
+    # Student's t for two degrees of freedom is 4.303, and the standard error is 0.1 / sqrt(3).
+    assert [cost[f"added_cpu{end}"] for end in ("_low", "", "_high")] == near([0.7516, 1, 1.2484])
+    assert cost["cpu_unit"] == "s/GB"
+
+
+@pytest.mark.parametrize(
+    ("own", "whole", "cores", "gigabits", "requests"),
+    [(0.8, 1.5, 0.8, 10, 250_000), (0, 1.4, 0.4, 20, 500_000), (0.001, 0.99, None, None, None)],
+    ids=["in user space", "in the kernel, charged to the senders", "too little to measure"],
+)
+def test_capacity_is_work_for_each_core_that_the_defence_used(own, whole, cores, gigabits, requests):
+    found = [
+        each
+        for n in (1, 2)
+        for each in (spending(NONE, n, 0, 1, 1e6), spending(SNIFFER, n, own, whole, 91e6))
+    ]
+    cost = row(report(found), "costs", config="b3")
+    assert [cost["cores"], cost["bits_per_core"], cost["requests_per_core"]] == near(
+        [cores, gigabits and gigabits * 1e9, requests]
+    )
+    assert cost["memory"] == near(90e6)
+    assert row(report(found), "costs", config="b1")["bits_per_core"] is None

@@ -34,7 +34,7 @@ def test_one_such_trial_marks_its_cell_in_every_output(tmp_path, capsys, mark):
     for picture in re.findall(r"base64,([^\"]+)", html):
         assert f"b3 sniffer, {mark}" in base64.b64decode(picture).decode()
     for name in ("costs.md", "costs.tex", "costs.csv", "proofs.md"):
-        assert mark in (path / "tables" / name).read_text()
+        assert mark in (path / "tables" / name).read_text().lower()
     assert (path / "results.csv").read_text().count(f"{mark}=true") == 1
     cost = json.loads(export.as_json(report(found)))["costs"][1]
     assert (cost["proof"], cost[mark], cost["valid"]) == (mark, True, 5)

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -16,10 +17,13 @@ from click.testing import CliRunner
 import tollgate_analysis
 from analysis import reading
 from tollgate.commands.report import command
-from tollgate_analysis import ResultsError, formats
+from tollgate_analysis import ResultsError, export, folder, formats, study
+from tollgate_analysis.figures import painting
 from tollgate_analysis.finish import finish
 from tollgate_analysis.intervals import Estimate
-from tollgate_analysis.records import Proof
+from tollgate_analysis.records import Histogram, Legend, Proof
+from tollgate_analysis.report import Report
+from tollgate_analysis.view import View
 
 EXAMPLE = Path(__file__).parents[2] / "examples/analysis_frames.py"
 PAIR = [Setup("container/none"), Setup("container/sniffer", 0.5)]
@@ -32,8 +36,8 @@ def rows(file):
         return list(csv.DictReader(lines))
 
 
-def files(folder):
-    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+def files(top):
+    return {file.relative_to(top): file.read_bytes() for file in top.rglob("*") if file.is_file()}
 
 
 def test_a_run_ends_with_a_table_of_80_columns_a_csv_and_a_page(tmp_path, capsys, monkeypatch):
@@ -104,14 +108,107 @@ def test_sweeps_series_and_percentiles_become_curves():
     assert figures["series"][0].panels[0].curves[0].points[0][1].value == pytest.approx(100e3, rel=0.1)
 
 
+def test_a_histogram_becomes_a_whole_distribution_and_two_percentiles_stay_two_points():
+    # The n-th of 1,000 requests took n ms.
+    histogram = Histogram(seconds=[n / 1000 for n in range(1, 1001)], counts=[1] * 1000)
+    found = reading.changed(trials(PAIR, ["redis"], detail=True), {"config": "b3"}, latencies=histogram)
+    plain, defended = reading.report(found).figures["latency"][0].panels[0].curves
+    assert (plain.joined, defended.joined) == (False, True)
+    points = {round(100 - 100 * 10**-x, 6): y.value for x, y in defended.points}
+    assert len(points) > 30 and max(points) == 99.9
+    assert [points[rank] for rank in (1, 50, 90, 99, 99.9)] == pytest.approx([0.01, 0.5, 0.9, 0.99, 0.999])
+
+
+def test_every_defence_and_sandbox_has_its_own_colour_and_marker():
+    names = ["suricata", "sniffer", "kmod", *(f"mine{n}" for n in range(12))]
+    setups = [PAIR[0], Setup("gvisor/none", 0.1), *(Setup(f"container/{name}", 0.5) for name in names)]
+    (figure,) = reading.report(trials(setups)).figures["cost"]
+    styles = [bar.style for bar in figure.panels[0].bars]
+    assert len({style.colour for style in styles}) == len({style.marker for style in styles}) == 16
+    assert painting.render(figure, ["svg"])["svg"].startswith(b"<?xml")
+
+
+@pytest.mark.parametrize(
+    ("legends", "labels", "title"),
+    [
+        (
+            {"waf.buf": Legend(description="Buffer, e.g. for bodies. It is per flow.", unit="KiB")},
+            {},
+            "Buffer, e.g. for bodies (KiB)",
+        ),
+        ({"waf.buf": Legend(description="Bytes in each buffer.")}, {}, "Bytes in each buffer"),
+        ({"waf.buf": Legend(description="Buffer.", unit="B")}, {"waf.buf": "Size"}, "Size (B)"),
+        ({}, {}, "waf.buf"),
+    ],
+)
+def test_a_sweeps_axis_has_the_parameters_description_and_unit(legends, labels, title):
+    found = trials([PAIR[0], *(Setup("container/waf", 0.5, {"waf.buf": n}) for n in (1, 2))])
+    assert (
+        reading.report(found, View(labels=labels), legends=legends).figures["sweeps"][0].panels[0].across
+        == title
+    )
+
+
+@pytest.mark.parametrize(("noise", "blocks", "firm"), [(0.005, 5, True), (0.2, 5, False), (0.005, 1, False)])
+def test_an_uncertain_ratio_does_not_look_firm(tmp_path, noise, blocks, firm):
+    found = trials(PAIR, noise=noise, blocks=blocks)
+    result = reading.report(found)
+    assert ("roughly" not in result.answer[0]) == firm
+    assert (formats.ABOUT + "0." not in reading.printed(result)) == firm
+    assert result.figures["cost"][0].panels[0].bars[0].uncertain != firm
+    finish(path := write(tmp_path / "run", found))
+    assert ('class="uncertain"' not in (path / "report.html").read_text()) == firm
+
+
+def test_the_closing_table_never_breaks_a_name():
+    names = ["container-in-vm/suricata-afpacket+nftables", "container/a-defence-of-my-own", "vm/short"]
+    setups = [Setup(name, 0.001, {"rules.count": n}) for name in names for n in (10, 100_000)]
+    setups += [Setup(f"{platform}/none") for platform in ("container", "container-in-vm", "vm")]
+    lines = reading.printed(reading.report(trials(setups, ["redis"], 2, noise=1, detail=True))).splitlines()
+    assert max(map(len, lines)) <= 80
+    for name in names:
+        assert sum(line.startswith(f"{name} rules.count=100000") for line in lines) == 1
+
+
+@pytest.mark.parametrize(
+    ("given", "repeat"),
+    [
+        ("b3 --out mine --resume", "b3 --seed 1"),
+        ("b3 --out=mine --seed 7", "b3 --seed 7"),
+        ("--from theirs --trials 2", "--from theirs --trials 2"),
+    ],
+)
+def test_the_page_gives_the_command_that_repeats_the_run(tmp_path, given, repeat):
+    finish(path := write(tmp_path / "run", trials(PAIR), command=["tollgate", "run", *given.split()]))
+    assert f"<pre>tollgate run {repeat}</pre>" in (path / "report.html").read_text()
+
+
+def test_a_reports_memory_grows_slowly_with_its_trials(tmp_path):
+    stored = folder.read(Path(__file__).parents[1] / "resilience/format-1")[1]
+
+    def peak(blocks):
+        found = [each.model_copy(update={"trial": n + 1}) for n in range(blocks) for each in stored[:2]]
+        path = write(tmp_path / str(blocks), found)
+        tracemalloc.start()
+        try:
+            export.as_json(Report(study.load([path])))
+            export.results_csv(path)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    few = peak(5)
+    assert (peak(30) - few) / 50 < 60_000
+
+
 def test_the_same_results_give_the_same_bytes(tmp_path, monkeypatch):
     first = write(tmp_path / "first", trials(PAIR, ["redis"], detail=True))
     second = shutil.copytree(first, tmp_path / "second")
     (tmp_path / "matplotlibrc").write_text("font.size: 20\naxes.facecolor: red\n")
-    for seed, (path, folder) in enumerate([(first, first), (second, tmp_path)]):
+    for seed, (path, cwd) in enumerate([(first, first), (second, tmp_path)]):
         monkeypatch.setenv("PYTHONHASHSEED", str(seed))
         script = "from tollgate.commands.report import command; command()"
-        subprocess.run([sys.executable, "-c", script, path], cwd=folder, check=True, capture_output=True)
+        subprocess.run([sys.executable, "-c", script, path], cwd=cwd, check=True, capture_output=True)
     written = files(first)
     assert written == files(second)
     for name, start in {"pdf": b"%PDF", "png": b"\x89PNG", "svg": b"<?xml"}.items():
@@ -130,8 +227,9 @@ def test_names_stay_text_and_marks_reach_every_format(tmp_path):
     assert all(text in picture for text in ("Emulated", "unproven", "&lt;img"))
     for file in ("results.csv", "tables/costs.csv"):
         assert f"'{HOSTILE}" in {row["defence"] for row in rows(path / file)}
-    latex = r"=1+\textless{}img src=x\textgreater{}\$\textbackslash{}input\{a\}\_\%\textbar{}"
-    assert f"{latex} (emulated, unproven)" in (path / "tables/costs.tex").read_text()
+    latex = (path / "tables/costs.tex").read_text().replace(r"\penalty5000{}", "")
+    assert r"=1+\textless{}img src=x\textgreater{}\$\textbackslash{}input\{a\}\_\%\textbar{}" in latex
+    assert "iperf3-tcp, emulated" in latex and "Unproven: nothing shows" in latex
     assert r"=1+\<img src=x\>\$\\input{a}\_%\| (emulated, unproven)" in (path / "tables/costs.md").read_text()
 
 

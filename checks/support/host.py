@@ -7,6 +7,7 @@ PACKAGES = {
     "chromium": "chromium",
     "ssh": "openssh-client",
     "podman": "podman",
+    "/usr/share/texlive/texmf-dist/tex/latex/booktabs/booktabs.sty": "texlive-latex-recommended",
 }
 
 if __name__ == "__main__":

@@ -8,7 +8,9 @@ from statistics import fmean
 from tollgate_analysis import formats, intervals
 from tollgate_analysis.cells import CellResult
 from tollgate_analysis.costs import Cost
-from tollgate_analysis.figures.shapes import Bar, Bars, Figure, colours, facets, label
+from tollgate_analysis.figures import styles
+from tollgate_analysis.figures.shapes import Bar, Bars, Figure, facets, label
+from tollgate_analysis.figures.styles import Styles
 from tollgate_analysis.quantities import QUANTITIES
 from tollgate_analysis.study import Study
 
@@ -63,35 +65,67 @@ _SUBJECTS = [
 
 
 def cost(study: Study, found: list[Cost]) -> Figure:
-    colour = colours(study.cells)
-    other_rules = {each.cell for each in found if each.other_rules}
+    style, cost_of = styles.of(study), {each.cell: each for each in found}
+    cells, cut = _fitting([each.cell for each in found if each.cell.ratio])
+    unusual = {cell.unusual_baseline for cell in cells}
+    # One reference for all of them goes into the axis's title.
+    shared = unusual.pop() if len(unusual) == 1 else ""
 
     def bar(cell: CellResult) -> Bar:
-        assert cell.baseline
         trial = cell.first
-        group = f"{_group(cell)}: {trial.headline}" + ("" if trial.higher_is_better else " (lower is better)")
-        marks = [f"over {cell.baseline.first.platform}"] * (cell.baseline.first.platform != trial.platform)
-        marks += ["other rules"] * (cell in other_rules)
-        return Bar(group, ", ".join([label(cell, {}), *marks]), colour[trial.defence], cell.ratio)
+        direction = "" if trial.higher_is_better else " (lower is better)"
+        marks = [f"over {cell.unusual_baseline}"] if cell.unusual_baseline != shared else []
+        marks += ["other rules"] if cost_of[cell].other_rules else []
+        return Bar(
+            f"{_group(cell)}: {formats.metric(trial.headline)}{direction}",
+            ", ".join([label(cell, {}), *marks]),
+            style(cell),
+            cell.ratio,
+            uncertain=cost_of[cell].uncertain,
+        )
 
-    cells, cut = _fitting([each.cell for each in found if each.cell.ratio])
+    hollow = (
+        " A hollow marker is an uncertain ratio." if any(cost_of[cell].uncertain for cell in cells) else ""
+    )
     return Figure(
         "cost",
         "What each defence costs",
-        f"Ratios to the baseline in the same block, with 95% intervals.{cut}",
-        _panels(cells, "Ratio to no defence", "1", bar, ratios=True),
+        f"Ratios to the baseline in the same block, with 95% intervals.{hollow}{cut}",
+        _panels(cells, f"Ratio to {shared or 'no defence'}", "1", bar, ratios=True),
         "" if cells else "no valid trial has a baseline to be compared with",
     )
 
 
+def added_cpu(study: Study, found: list[Cost]) -> Figure:
+    style, cost_of = styles.of(study), {each.cell: each for each in found}
+
+    def bar(cell: CellResult) -> Bar:
+        return Bar(_group(cell), label(cell, {}), style(cell), cost_of[cell].added_cpu)
+
+    cells, cut = _fitting([each.cell for each in found if each.added_cpu])
+    panels = [
+        panel
+        for unit in ("s/GB", "s/req")
+        for panel in _panels(
+            [cell for cell in cells if cost_of[cell].cpu_unit == unit], "Added CPU", unit, bar
+        )
+    ]
+    caption = (
+        f"The whole testbed's CPU time for a GB or request, less the baseline's, with 95% intervals.{cut}"
+    )
+    return Figure(
+        "added-cpu", "Added CPU", caption, panels, "" if panels else "no pair of trials recorded it"
+    )
+
+
 def counterparts(study: Study) -> list[Figure]:
-    colour = colours(study.cells)
+    style = styles.of(study)
     groups: dict[bool, list[CellResult]] = {True: [], False: []}
     for cell in study.cells:
         if not cell.efficacy:
             groups[cell.first.workload.startswith(_NETWORKING)].append(cell)
     figures = [
-        _counterpart(number, subject, networking, groups[networking], colour)
+        _counterpart(number, subject, networking, groups[networking], style)
         for subject in _SUBJECTS
         for number, networking in ((subject.networking, True), (subject.others, False))
         if number
@@ -100,7 +134,7 @@ def counterparts(study: Study) -> list[Figure]:
 
 
 def _counterpart(
-    number: int, subject: _Subject, networking: bool, cells: list[CellResult], colour: dict[str, str]
+    number: int, subject: _Subject, networking: bool, cells: list[CellResult], style: Styles
 ) -> Figure:
     kind = "networking" if networking else "database, storage and other"
     name, title = f"fig{number:02}-{subject.name}", f"Figure {number}. {subject.title}, {kind} workloads"
@@ -124,7 +158,7 @@ def _counterpart(
         geometric = intervals.geometric(totals) if quantities[0].role == "client" else None
         mean = geometric or intervals.bounded(totals, 100 if quantities[0].unit == "%" else float("inf"))
         parts = tuple(map(fmean, zip(*rows, strict=True))) if stacked else ()
-        return Bar(_group(cell), label(cell, {}), colour[cell.first.defence], mean, parts)
+        return Bar(_group(cell), label(cell, {}), style(cell), mean, parts)
 
     reasons_why = {quantities[0].absence(cell.valid[0]) for cell in cells if cell.valid and not data[cell]}
     known = {(cell.set_name, cell.emulated, cell.first.workload) for cell in cells if data[cell]}
@@ -159,7 +193,7 @@ def _panels(
 
 
 def _group(cell: CellResult) -> str:
-    return ", ".join(filter(None, [cell.first.workload, formats.settings(cell.swept)]))
+    return ", ".join(filter(None, [cell.workload, cell.point]))
 
 
 def _fitting(cells: list[CellResult]) -> tuple[list[CellResult], str]:

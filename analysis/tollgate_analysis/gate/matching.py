@@ -33,7 +33,7 @@ def _load(path: str | Path, view: View | None = None) -> Study:
     inner = [] if (path / "run.json").exists() else sorted(path.glob("*/run.json"))
     runs = [folder.load_run(file.parent) for file in inner]
     sharded = all(run.shard for run in runs) and len({run.id for run in runs}) == 1
-    return study.of([folder.load(file.parent) for file in inner] if sharded else [folder.load(path)], view)
+    return study.of([study.read(file.parent) for file in inner] if sharded else [study.read(path)], view)
 
 
 def between(old: Study, new: Study, threshold: float) -> Comparison:

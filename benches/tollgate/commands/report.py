@@ -78,7 +78,7 @@ def command(
     # The report in a results folder is always the whole one.
     if out is None and len(folders) == 1 and not (configs or workloads or labels or against):
         out = folders[0]
-        export.results_csv(report.study.folders[0])  # a killed run has not written it
+        export.results_csv(out)  # a killed run has not written it
     out = out or Path("report")
     export.everything(report, out, workers=min(os.cpu_count() or 1, MOST_WORKERS))
     click.echo(f"Wrote {out / 'report.html'}, with figures/ and tables/ beside it.", err=as_json)

@@ -59,4 +59,4 @@ def render(figure: Figure, kinds: Sequence[str]) -> dict[str, bytes]:
 
 def _height(panel: Bars | Curves) -> float:
     body = bars.height(panel) if isinstance(panel, Bars) else curves.height(panel)
-    return 0.08 + LINE * 1.2 * bool(panel.title) + body
+    return 0.08 + (LINE * 1.2 if panel.title else 0) + body

@@ -9,7 +9,8 @@ from matplotlib.markers import CARETLEFT, CARETRIGHT
 from tollgate_analysis import formats
 from tollgate_analysis.figures.painting.scales import axis_title, extent, mark, scaled_unit
 from tollgate_analysis.figures.painting.sheet import AXIS, CHARACTER, LINE, WIDTH, WRAP, Sheet, legend, lines
-from tollgate_analysis.figures.shapes import PALETTE, Bar, Bars
+from tollgate_analysis.figures.shapes import Bar, Bars
+from tollgate_analysis.figures.styles import PALETTE
 from tollgate_analysis.intervals import Estimate
 
 
@@ -41,8 +42,8 @@ def paint(sheet: Sheet, panel: Bars, top: float) -> None:
             middle = y + LINE * lines(bar.label) / 2
             y += LINE * lines(bar.label)
             sheet.text(0.1, top + middle, "\n  ".join(textwrap.wrap(bar.label, WRAP)))
-            value = formats.number(bar.estimate.value / divisor) if bar.estimate else "unknown"
-            sheet.text(WIDTH - 0.03, top + middle, value + formats.TIMES * panel.ratios, ha="right")
+            ink = "#6B6B6B" if bar.uncertain else "black"
+            sheet.text(WIDTH - 0.03, top + middle, _value(bar, divisor, panel.ratios), ha="right", color=ink)
             if bar.estimate:
                 rows.append((middle, bar, bar.estimate))
     axes = sheet.axes(left, top, WIDTH - 0.55, y)
@@ -58,6 +59,8 @@ def paint(sheet: Sheet, panel: Bars, top: float) -> None:
     )
     if panel.ratios:
         axes.axvline(1, color="black", linewidth=0.6)
+    elif low < 0:
+        axes.axvline(0, color="black", linewidth=0.6)
     spans = [
         [(each.low, y), (each.high, y)]
         for y, _, each in rows
@@ -72,12 +75,31 @@ def paint(sheet: Sheet, panel: Bars, top: float) -> None:
             axes.plot([end] * len(cut), cut, marker=marker, markersize=3, linestyle="", color="black")
     if log or panel.ratios:
         # A bar's length means nothing on these axes.
-        xs, ys = [each.value for _, _, each in rows], [y for y, _, _ in rows]
-        axes.scatter(xs, ys, s=16, c=[bar.colour for _, bar, _ in rows], linewidths=0, zorder=4)
+        for style, hollow in dict.fromkeys((bar.style, bar.uncertain) for _, bar, _ in rows):
+            points = [
+                (each.value, y) for y, bar, each in rows if (bar.style, bar.uncertain) == (style, hollow)
+            ]
+            axes.plot(
+                *zip(*points, strict=True),
+                linestyle="",
+                marker=style.marker,
+                markersize=4,
+                color=style.colour,
+                markerfacecolor="white" if hollow else style.colour,
+                markeredgewidth=0.8,
+                zorder=4,
+            )
     else:
         axes.add_collection(_boxes(rows), autolim=False)
     for (x, below, text), colour in zip(legend(list(panel.parts))[0], PALETTE, strict=False):
         sheet.key(x, top + y + AXIS + below, text, color=colour, linewidth=5, solid_capstyle="butt")
+
+
+def _value(bar: Bar, divisor: float, ratio: bool) -> str:
+    if bar.estimate is None:
+        return "unknown"
+    value = bar.estimate.value / divisor
+    return formats.factor(value, bar.uncertain) if ratio else formats.number(value)
 
 
 def _boxes(rows: list[tuple[float, Bar, Estimate]]) -> PolyCollection:
@@ -85,7 +107,7 @@ def _boxes(rows: list[tuple[float, Bar, Estimate]]) -> PolyCollection:
     for y, bar, estimate in rows:
         start = 0.0
         for length, fill in (
-            zip(bar.parts, PALETTE, strict=False) if bar.parts else [(estimate.value, bar.colour)]
+            zip(bar.parts, PALETTE, strict=False) if bar.parts else [(estimate.value, bar.style.colour)]
         ):
             above, below, end = y - LINE * 0.36, y + LINE * 0.36, start + length
             boxes.append([(start, above), (end, above), (end, below), (start, below)])

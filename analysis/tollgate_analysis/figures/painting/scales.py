@@ -16,13 +16,15 @@ def extent(
 ) -> tuple[float, float, bool]:
     """An axis's ends, and whether it is logarithmic. A very wide interval runs off it."""
     estimates = list(estimates)
-    values = [estimate.value for estimate in estimates] + [1.0] * ratios
+    values = [estimate.value for estimate in estimates] + ([1.0] if ratios else [])
     least, most = min(values), max(values)
     lowest = min([least, *(estimate.low for estimate in estimates if estimate.low is not None)])
     highest = max([most, *(estimate.high for estimate in estimates if estimate.high is not None)])
     if ratios or (least > 0 and most / least > 30 and unit != "%" and not stacked):
         return max(lowest, least / 3) / 1.15, min(highest, most * 3) * 1.15, True
-    return min(0, least), min(highest, most * 2) * 1.04 or 1, False
+    reach = 2 * max(most, -least)
+    start = max(lowest, -reach) * 1.04 if least < 0 else 0
+    return start, max(0, min(highest, reach)) * 1.04 or reach / 20 or 1, False
 
 
 def mark(
@@ -53,10 +55,10 @@ def mark(
 
 def scaled_unit(estimates: list[Estimate], unit: str) -> tuple[float, str]:
     return formats.scale(
-        median_high([estimate.value for estimate in estimates if estimate.value] or [0]), unit
+        median_high([abs(estimate.value) for estimate in estimates if estimate.value] or [0]), unit
     )
 
 
 def axis_title(quantity: str, unit: str, log: bool) -> str:
-    details = ", ".join(filter(None, ["per second" if unit == "/s" else unit, "log scale" * log]))
+    details = ", ".join(filter(None, ["per second" if unit == "/s" else unit, "log scale" if log else ""]))
     return quantity[:1].upper() + quantity[1:] + (f" ({details})" if details else "")
