@@ -1,11 +1,13 @@
 """What two runs have to share before their trials are repeats of each other."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tollgate_analysis.cells import link_text
 from tollgate_analysis.folder import Folder
-from tollgate_analysis.formats import plain
+from tollgate_analysis.formats import count, plain, settings
+from tollgate_analysis.records import Placement, Value
 
 
 @dataclass(frozen=True)
@@ -56,18 +58,32 @@ def conditions(folder: Folder) -> dict[str, str]:
     found |= {
         f"link of {config}": _joined(map(link_text, links)) for config, links in sorted(run.links.items())
     }
-    rules: dict[str, set[str]] = {}
+    by_trial: dict[str, set[str]] = defaultdict(set)
     for trial in folder.trials:
+        # By sweep point, since shards may hold different ones.
+        swept = {name: value for name, value in trial.params.items() if len(run.parameters.get(name, ())) > 1}
+        if trial.placement:
+            cpus = {name: value for name, value in swept.items() if name.endswith(".cpus")}
+            by_trial[_at(f"placement on {trial.platform}", cpus)].add(placement_text(trial.placement))
         if trial.rules:
-            # By sweep point, since shards may hold different ones.
-            point = "".join(
-                f", {name}={plain(value)}"
-                for name, value in sorted(trial.params.items())
-                if len(run.parameters.get(name, ())) > 1
-            )
             text = f"{trial.rules.loaded} loaded, digest {trial.rules.digest}"
-            rules.setdefault(f"rules of {trial.config}{point}", set()).add(text)
-    return found | {key: _joined(texts) for key, texts in sorted(rules.items())}
+            by_trial[_at(f"rules of {trial.config}", swept)].add(text)
+    return found | {key: _joined(texts) for key, texts in sorted(by_trial.items())}
+
+
+def sharing_text(placement: Placement) -> str:
+    return "each role on cores of its own" if placement.exclusive else "roles sharing cores"
+
+
+def placement_text(placement: Placement) -> str:
+    """Without the CPUs' numbers, which do not change a result."""
+    spans = {"socket": placement.sockets, "NUMA node": placement.numa_nodes, "L3 cache": placement.l3_caches}
+    parts = [sharing_text(placement), *(count(n, noun) for noun, n in spans.items()), placement.core_kind]
+    return ", ".join(filter(None, parts))
+
+
+def _at(what: str, point: dict[str, Value]) -> str:
+    return f"{what}, {settings(point)}" if point else what
 
 
 def _joined(texts: Iterable[str]) -> str:

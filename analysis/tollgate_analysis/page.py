@@ -8,6 +8,7 @@ import jinja2
 
 from tollgate_analysis import formats, protection, provenance
 from tollgate_analysis.cells import CellResult
+from tollgate_analysis.conditions import sharing_text
 from tollgate_analysis.costs import Cost
 from tollgate_analysis.report import Report
 
@@ -59,10 +60,12 @@ def html(report: Report, pictures: dict[str, bytes]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    trials = (cell.first for cell in report.study.cells)
     return environment.get_template("report.html").render(
         report=report,
         cards=_cards(report),
         commands=list(dict.fromkeys(provenance.command(folder.run) for folder in report.study.folders)),
+        placements=sorted({sharing_text(trial.placement) for trial in trials if trial.placement}),
         pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
         formats=formats,
     )

@@ -8,7 +8,7 @@ from analysis.simulation import RULES, Setup, host, trials, write
 
 from analysis import reading
 from tollgate_analysis import ResultsError, folder, study
-from tollgate_analysis.records import KitInfo
+from tollgate_analysis.records import KitInfo, Placement
 from tollgate_analysis.report import Report
 
 PAIR = [Setup("container/none"), Setup("container/sniffer", 0.5)]
@@ -117,6 +117,20 @@ def test_unlike_runs_stand_side_by_side(found, run, cause):
     )
     assert [cost["pairs"] for cost in report.tables["costs"].records] == [0, 3, 0, 3]
     assert report.caveats == [f"Not pooled: set 2 differs from set 1 in {cause}."]
+
+
+@pytest.mark.parametrize(
+    ("change", "sets"), [({"cpus": {"security": [7]}}, 1), ({"exclusive": False}, 2), ({"numa_nodes": 2}, 2)]
+)
+def test_runs_are_pooled_only_if_their_roles_were_placed_alike(change, sets):
+    usual = Placement(cpus={"security": [1]}, exclusive=True, sockets=1, numa_nodes=1, l3_caches=1)
+    runs = [
+        reading.folder(reading.changed(TRIALS, {}, placement=placement), id=str(n))
+        for n, placement in enumerate([usual, usual.model_copy(update=change)])
+    ]
+    report = Report(study.of(runs))
+    assert len(report.study.sets) == sets
+    assert "each role on cores of its own, 1 socket" in report.tables["provenance"].as_markdown()
 
 
 def test_shards_merge_and_a_missing_one_is_named():

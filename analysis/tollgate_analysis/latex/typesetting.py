@@ -153,7 +153,7 @@ def _pages(lines: list[Line]) -> Iterator[range]:
 def _height(lines: list[Line], n: int) -> int:
     line = lines[n]
     texts = [entry for entry in line.entries.values() if isinstance(entry, str)]
-    width = CHARACTERS // min(3, len(line.entries))
+    width = CHARACTERS // len(line.entries)
     heading = 2 + len(line.group) // width if n == 0 or line.group != lines[n - 1].group else 0
     return heading + 1 + max(map(len, texts)) // width
 
