@@ -19,7 +19,7 @@
 #include <net/net_namespace.h>
 
 #include "core/engine.h"
-#include "core/search.h"
+#include "core/report.h"
 
 static char *rules;
 module_param(rules, charp, 0);
@@ -28,12 +28,12 @@ MODULE_PARM_DESC(rules, "The file that tollgate-sniffer --engine kmod --emit wro
 static void *image;
 static struct tg_engine *engine;
 static struct net *home;
-/* Each worker's shell pointer is its buffer for one packet. */
+/* Each worker's context is its buffer for one packet. */
 static DEFINE_PER_CPU(struct tg_worker *, workers);
 
 static enum tg_verdict judge(struct tg_worker *worker, const struct sk_buff *skb)
 {
-	u8 *data = (u8 *)worker->shell + TG_MARGIN;
+	u8 *data = (u8 *)tg_worker_context(worker) + TG_MARGIN;
 
 	/* A GSO packet lies in many pages, and rules need it in one piece. */
 	if (skb->len > GSO_MAX_SIZE || skb_copy_bits(skb, 0, data, skb->len)) {
@@ -71,9 +71,8 @@ static int show_counters(struct seq_file *file, void *unused)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		tg_counters_add(&sum, &per_cpu(workers, cpu)->counters);
-	seq_printf(file, TG_COUNTERS_FORMAT,
-		   TG_COUNTERS_ARGS(sum, engine->image->section[TG_RULES].count));
+		tg_counters_add(&sum, tg_worker_counters(per_cpu(workers, cpu)));
+	tg_report(file, &sum, image, tg_engine_rule_counters(engine));
 	return 0;
 }
 
@@ -99,15 +98,15 @@ static int start_engine(void)
 	size_t memory = min_t(size_t, TG_DEFAULT_MEMORY, totalram_pages() / 4 * PAGE_SIZE);
 	int cpu;
 
-	engine = tg_engine_new(image, memory, get_random_u64());
+	engine = tg_engine_new(image, memory, get_random_u64(), NULL);
 	if (!engine)
 		return -ENOMEM;
 	for_each_possible_cpu(cpu) {
 		void *buffer = vmalloc(GSO_MAX_SIZE + 2 * TG_MARGIN);
 
 		if (buffer)
-			per_cpu(workers, cpu) = tg_worker_new(
-				engine, (struct tg_hooks){ .scan = tg_scan_grams }, buffer);
+			per_cpu(workers, cpu) =
+				tg_worker_new(engine, (struct tg_hooks){ .context = buffer });
 		if (!per_cpu(workers, cpu)) {
 			vfree(buffer);
 			return -ENOMEM;
@@ -124,7 +123,7 @@ static void release(void)
 		struct tg_worker *worker = per_cpu(workers, cpu);
 
 		if (worker)
-			vfree(worker->shell);
+			vfree(tg_worker_context(worker));
 		tg_worker_free(worker);
 	}
 	tg_engine_free(engine);

@@ -1,7 +1,7 @@
 """Runs the sniffer and the real Suricata in the toolbox."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sniffer.packets import write_pcap
@@ -18,6 +18,7 @@ SANITIZED = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover
 class Outcome:
     events: list
     counters: dict
+    warnings: list = field(default_factory=list)
 
     @property
     def alerts(self):
@@ -45,6 +46,7 @@ def suricata_settings():
         "packet-alert-max": 250,
         "exception-policy": "ignore",
         "mpm-algo": "ac",
+        "decoder": {"ipv4": {"ipip": {"enabled": True}}},
         "flow": {"memcap": "1gb"},
         "stream": {
             "inline": True,
@@ -77,12 +79,13 @@ class Engines:
         assert done.returncode == 0, done.stderr
         return [json.loads(line) for line in done.stdout.splitlines()]
 
-    def replay(self, rules, packets, *arguments):
-        capture = write_pcap(self.folder / "test.pcap", packets)
+    def replay(self, rules, packets, *arguments, **options):
+        capture = write_pcap(self.folder / "test.pcap", packets, **options)
         done = self.run(rules, "--pcap", capture, *VARIABLE_OPTIONS, *arguments)
         assert done.returncode == 0, done.stderr
         events = [json.loads(line) for line in done.stdout.splitlines()]
-        return Outcome(events, json.loads(done.stderr.splitlines()[-1]))
+        *warnings, counters = done.stderr.splitlines()
+        return Outcome(events, json.loads(counters), warnings)
 
     def suricata_command(self, rules):
         (self.folder / "suricata.yaml").write_text(suricata_settings())

@@ -102,7 +102,25 @@ def ethertype(packet):
     return b"\x86\xdd" if packet[0] >> 4 == 6 else b"\x08\x00"
 
 
-def write_pcap(path, packets):
+def ethernet(packet):
+    return bytes(12) + ethertype(packet) + packet
+
+
+TUNNELS = {
+    "ip-in-ip": lambda hosts, packet: ip(*hosts, 41 if packet[0] >> 4 == 6 else 4, packet),
+    "gre": lambda hosts, packet: ip(*hosts, 47, b"\x20\0" + ethertype(packet) + b"key." + packet),
+    "gre-ethernet": lambda hosts, packet: ip(*hosts, 47, b"\0\0\x65\x58" + ethernet(packet)),
+    "vxlan": lambda hosts, packet: udp(
+        hosts[0], 50000, hosts[1], 4789, b"\x08\0\0\0\0\0\1\0" + ethernet(packet)
+    ),
+}
+
+
+def tunnelled(kind, packet):
+    return TUNNELS[kind](("192.0.2.1", "192.0.2.2"), packet)
+
+
+def write_pcap(path, packets, framing=ethernet):
     """Packets are 10 microseconds apart. A number in their place is a pause in seconds."""
     records, now = [struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 262144, 1)], 1_700_000_000 * 10**6
     for packet in packets:
@@ -110,7 +128,7 @@ def write_pcap(path, packets):
             now += packet * 10**6
             continue
         now += 10
-        frame = bytes(12) + ethertype(packet) + packet
+        frame = framing(packet)
         records.append(struct.pack("<IIII", *divmod(now, 10**6), len(frame), len(frame)) + frame)
     path.write_bytes(b"".join(records))
     return path

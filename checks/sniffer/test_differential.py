@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 from sniffer.engines import KEYWORDS, as_drops, numbered
-from sniffer.packets import CLIENT, SERVER, Connection
+from sniffer.packets import ACK, CLIENT, RST, SERVER, Connection
 from sniffer.traffic import Traffic
 
 from sniffer import packets
@@ -82,6 +82,37 @@ def test_header_fields_match_as_in_suricata(engines):
         ]
     capture += packets.fragments(packets.icmp(CLIENT, SERVER, 8, 0, bytes(40)), 16)
     assert agreed(engines, rules, capture) == set(range(1, len(rules) + 1))
+
+
+def test_handshakes_resets_and_sliding_windows_match_as_in_suricata(engines):
+    rules = numbered(
+        "alert tcp any any -> any 1 (flow:established;",
+        "alert tcp any any -> any 1 (flow:not_established; flags:A;",
+        'content:"two-halves";',
+        'content:"@"; depth:1; content:"later";',
+        header="alert tcp any any -> any any",
+    )
+    split, whole, slid = Connection(2001), Connection(2002), Connection(2003)
+    capture = Connection(2000, 1).open()
+    capture += [*split.open(), *split.say(b"two-"), split.segment(4, b"halves", 0, RST | ACK)]
+    capture += [*whole.open(), whole.segment(0, b"two-halves", 0, RST | ACK)]
+    # The last segment slides the window's start onto the "@".
+    capture += [*slid.open(), *slid.say(b"." * 40 + b"@" + b"later".center(2519)), *slid.say(b"." * 40)]
+    assert agreed(engines, rules, capture) == {2, 3, 4}
+
+
+def test_tunnels_are_decoded_as_in_suricata(engines):
+    rules = numbered('content:"two-halves";', 'alert udp any any -> any 7 (content:"whole"; startswith;')
+    capture = []
+    for port, kind in enumerate(packets.TUNNELS, 2000):
+        for hosts in (CLIENT, SERVER), ("fd04::2", "fd02::2"):
+            connection = Connection(port, 80, *hosts)
+            inner = [packets.udp(hosts[0], port, hosts[1], 7, b"whole"), *connection.open()]
+            inner += connection.send(b"two-halves", cuts=[4])
+            capture += [packets.tunnelled(kind, packet) for packet in inner]
+    ours = engines.replay(rules, capture)
+    assert ours.matches == engines.suricata(rules, capture).matches
+    assert ours.sids == [2, 1] * 2 * len(packets.TUNNELS)
 
 
 def test_pass_rules_and_thresholds_act_as_in_suricata(engines):

@@ -23,7 +23,19 @@ def conversations():
             packets.fragments(segments[0], 24),
             opening + packets.Connection().close(),
         ]
-    return [b"".join(struct.pack(">HH", len(packet), 0) + packet for packet in case) for case in cases]
+    for size in 10, 3000:
+        first, second = packets.Connection(), packets.Connection(isn=9000)
+        cases.append([first.open()[0], second.segment(-1, bytes(size), 0, packets.SYN), *second.open()])
+        cases.append([*first.open(), *first.close(), second.segment(-1, bytes(size), 0, packets.SYN)])
+    cases += [[packets.tunnelled(kind, packet) for packet in cases[0]] for kind in packets.TUNNELS]
+    return [encoded(random, case) for case in cases for _ in range(3)]
+
+
+def encoded(random, case):
+    """The fuzzer's input: a memory limit, then packets with pauses that cross each timeout."""
+    pauses = random.choice([[0], [0, 0, 0, 6, 8, 9, 18, 25, 255]])
+    records = (struct.pack(">HBB", len(packet), 0, random.choice(pauses)) + packet for packet in case)
+    return bytes([random.choice([random.randrange(5, 30), 255])]) + b"".join(records)
 
 
 @pytest.mark.parametrize("target", ["rules", "packets", "packets in kmod"])

@@ -119,7 +119,32 @@ def test_bulk_transfers_arrive_whole_and_stop_before_a_late_marker(wire, defence
     assert arrived[:2] == [size + len(CLEAN) + 99999] * 2
     assert all(size - 2_000_000 < count < size + len(MARKED) for count in arrived[2:])
     assert counters["bytes"] >= sum(arrived)
+    assert counters["rules"] == [{"gid": 1, "sid": 1, "alerts": 2, "drops": 2}]
     assert counters["alerts"] == 2
+
+
+def test_ebpf_keeps_enforcing_when_its_loader_is_killed(wire):
+    transfers = [{"before": 0, "text": text, "after": 0} for text in (CLEAN, MARKED)]
+    killed, restarted, stopped = wire("ebpf", RULES, "crash", transfers=transfers)[0]
+    assert killed == restarted == [len(CLEAN), 0]
+    assert stopped == [len(CLEAN), len(MARKED)]
+
+
+@pytest.mark.parametrize(("others", "stays"), [(b"clean", True), (MARKER, False)], ids=["flows", "blocks"])
+def test_ebpf_loses_a_block_only_to_newer_blocks_and_counts_that(wire, others, stays):
+    first = Connection(999)
+    capture = first.send(MARKER) + first.send(b"more")
+    capture += [Connection(1024 + n % 60000, 80 + n // 60000).segment(0, others) for n in range(66000)]
+    fence = packets.udp(CLIENT, 9, SERVER, 9, b"").hex()
+    passed, counters = wire("ebpf", RULES, "churn", packets=[packet.hex() for packet in capture], fence=fence)
+    assert passed == [False, not stays]
+    assert counters["forgotten_blocks"] == (0 if stays else 66001 - 65536)
+
+
+def test_polling_changes_no_verdict(wire):
+    transfers = [{"before": 100_000, "text": text, "after": 0} for text in (CLEAN, MARKED)]
+    arrived, _ = wire("sniffer", RULES, "transfer", "--poll=50", transfers=transfers)
+    assert arrived[0] == 100_000 + len(CLEAN) > arrived[1]
 
 
 def test_a_marker_in_the_tail_that_nfqueue_does_not_copy_is_dropped(wire):

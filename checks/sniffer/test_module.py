@@ -67,17 +67,18 @@ def guest(toolbox, sanitized, ebpf_loader, tmp_path_factory):
     return {name: json.loads(value) for name, value in reports}
 
 
-@pytest.mark.parametrize("shell", ["kmod", "ebpf"])
-def test_clean_data_passes_and_late_or_split_markers_do_not(guest, shell):
-    assert guest[f"{shell}-clean"] == ZEROS + len(MARKER)
-    assert guest[f"{shell}-late"] == ZEROS
-    assert guest[f"{shell}-split"] == len("A-harmless")
+@pytest.mark.parametrize("engine", ["kmod", "ebpf"])
+def test_clean_data_passes_and_late_or_split_markers_do_not(guest, engine):
+    assert guest[f"{engine}-clean"] == ZEROS + len(MARKER)
+    assert guest[f"{engine}-late"] == ZEROS
+    assert guest[f"{engine}-split"] == len("A-harmless")
 
 
 def test_the_module_counts_in_the_namespace_that_loaded_it(guest):
     counters = guest["kmod-counters"]
     assert counters["bytes"] >= guest["kmod-clean"] + guest["kmod-late"]
     assert (counters["alerts"], counters["uninspected"], counters["rules_loaded"]) == (2, 0, 1)
+    assert counters["rules"] == [{"gid": 1, "sid": 1, "alerts": 2, "drops": 2}]
     assert guest["seen-outside"] == 0
 
 

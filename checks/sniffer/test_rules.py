@@ -134,6 +134,69 @@ def test_a_header_applies_to_the_flows_that_it_fits_in_either_direction(engines,
     assert engines.check([f"drop {header} (sid:1;)"], *flows)[0]["applies"] == applies
 
 
+@pytest.mark.parametrize(
+    ("rule", "applies"),
+    [
+        ("tcp $HOME_NET any -> $EXTERNAL_NET any (flow:to_server;", False),
+        ("tcp $HOME_NET any -> $EXTERNAL_NET any (flow:to_client;", True),
+        ("tcp any any -> any 80 (flow:from_server;", False),
+        ("tcp any 80 <> any 50000 (flow:to_server;", True),
+        ("smtp $HOME_NET any -> any any (smtp.helo; flow:to_server;", False),
+    ],
+)
+def test_a_rule_applies_only_in_the_direction_that_it_asks_for(engines, rule, applies):
+    listed = engines.check([f"drop {rule} sid:1;)"], "--flow=tcp,10.1.0.2,10.2.0.2,80")
+    assert listed[0]["applies"] == [applies]
+
+
+def test_no_rule_that_suricata_loads_is_an_error(engines):
+    rules = numbered(
+        "pcre:/bare+/;",
+        'content:"x"; gid:0; priority:1;',
+        "alert tls:server_hello any any -> any any (",
+        "alert dnp3 any any -> any any (",
+        "dns.query; dataset:set,seen,type string,memcap 1mb,hashsize 64;",
+        "requires:version >= 99; from_the_future:1;",
+        "ttl:&0x0f=3;",
+        'content:"x"; byte_math:bytes 1,offset 0,oper +,rvalue 1,result sum; byte_test:1,=,sum,0;',
+        header="alert ip any any -> any any",
+    )
+    engines.toolbox.output(
+        [*engines.suricata_command(rules), "-T", "--set=app-layer.protocols.dnp3.enabled=yes"]
+    )
+    listed = engines.check(rules)
+    assert [rule["sid"] for rule in listed if rule["enforced"]] == [1, 2]
+    assert all(rule["reason"] and not rule["broken"] for rule in listed[2:])
+
+
+def test_the_highest_rev_of_a_sid_is_enforced_across_files(engines):
+    update = engines.folder / "update.rules"
+    update.write_text('drop tcp any any -> any any (msg:"new"; content:"second"; sid:1; rev:3;)\n')
+    rules = ['drop tcp any any -> any any (content:"first"; sid:1; rev:2;)', SECOND]
+    listed = engines.check(rules, "--rules", update)
+    assert [(rule["file"].split("/")[-1], rule["line"], rule["msg"], rule["reason"]) for rule in listed] == [
+        ("test.rules", 1, "", "replaced by rev 3 on line 1"),
+        ("test.rules", 2, "", None),
+        ("update.rules", 1, "new", None),
+    ]
+    connection = Connection()
+    capture = connection.open() + connection.say(b"first") + connection.say(b"second")
+    assert [event["alert"]["rev"] for event in engines.replay(rules, capture, "--rules", update).alerts] == [
+        3
+    ]
+
+
+def test_keep_going_lists_broken_rules_beside_the_others(engines):
+    rules = ["nonsense", "drop tcp $NOWHERE any -> any any (sid:9;)", SECOND]
+    listed = engines.check(rules, "--keep-going", "--flow=tcp,10.1.0.2,10.2.0.2,80")
+    assert [(rule["broken"], rule["enforced"], *rule["applies"]) for rule in listed] == [
+        (True, False, False),
+        (True, False, False),
+        (False, True, True),
+    ]
+    assert "$NOWHERE" in listed[1]["reason"]
+
+
 def test_a_command_warns_when_rules_are_left_out(engines):
     done = engines.run(
         numbered('content:"kept";', 'pcre:"/x/";'), "--engine=kmod", "--emit", engines.folder / "image"

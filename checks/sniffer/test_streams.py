@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 from sniffer.engines import numbered
-from sniffer.packets import ACK, CLIENT, RST, SERVER, SYN, Connection
+from sniffer.packets import ACK, CLIENT, FIN, RST, SERVER, SYN, Connection
 from sniffer.shapes import MARKER, RULES, covers, scrambled, surrounded
 
 from sniffer import packets
@@ -61,6 +61,91 @@ def test_a_stray_syn_or_reset_does_not_wipe_a_streams_history(replay, flags):
     capture = connection.open() + connection.say(LEFT)
     capture += [connection.segment(len(LEFT), b"", 0, flags), *connection.say(RIGHT)]
     assert replay(capture).sids == [1]
+
+
+@pytest.mark.parametrize("offset", [-1, 1, 5000, 2**30])
+@pytest.mark.parametrize("flags", [RST, RST | ACK, FIN | ACK])
+def test_an_end_that_the_receiver_ignores_does_not_start_the_flows_timeout(replay, flags, offset):
+    connection = Connection()
+    capture = connection.open() + connection.say(LEFT)
+    capture += [connection.segment(connection.sent[side] + offset, b"", side, flags) for side in (0, 1)]
+    assert replay([*capture, 120, *connection.say(RIGHT)]).sids == [1]
+
+
+def test_a_reused_port_survives_eviction_while_its_first_data_waits_for_memory(replay):
+    capture = []
+    for port in range(3000, 3300):
+        old, new = Connection(port), Connection(port, isn=70000)
+        capture += [old.open()[0], new.segment(-1, bytes(9000), 0, SYN)]
+    for port in range(4000, 4100):
+        full, old, new = Connection(port + 1000), Connection(port), Connection(port, isn=70000)
+        capture += [*full.open(), *full.send(bytes(20000), cuts=[])]
+        capture += [old.open()[0], new.segment(-1, bytes(9000), 0, SYN)]
+    counters = replay(capture, "--memory=1").counters
+    assert counters["packets"] == len(capture)
+    assert 0 < counters["uninspected"] < 400
+
+
+def test_a_lost_fragment_spoils_its_id_only_until_receivers_have_given_up(replay):
+    def parts(number):
+        return packets.fragments(packets.udp(CLIENT, 1, SERVER, 2, bytes([number]) * 24), 16)
+
+    capture = [parts(0)[0], *(item for number in range(1, 20) for item in (20, *parts(number)))]
+    assert replay(capture).counters["uninspected"] == 3 * 2
+
+
+def test_a_datagram_is_kept_as_long_as_its_fragments_are_forwarded(replay):
+    head, *rest = packets.fragments(packets.udp(CLIENT, 1, SERVER, 2, MARKER), 16)
+    assert replay([head, 60, head, 20, *rest]).sids == [1]
+
+
+def test_each_rule_counts_its_alerts_and_drops_and_passed_bytes_are_counted_apart(replay):
+    rules = numbered(
+        'content:"marker";',
+        'alert tcp any any -> any any (content:"noted";',
+        'pass tcp any any -> any any (content:"trusted";',
+        'content:"absent";',
+    )
+    blocked, passed = Connection(1), Connection(2)
+    capture = [*blocked.open(), *blocked.say(b"noted"), *blocked.send(b"marker") * 3]
+    capture += [*passed.open(), *passed.say(b"hello"), *passed.say(b"trusted"), *passed.say(b"marker")]
+    counters = replay(capture, rules=rules).counters
+    assert counters["rules"] == [
+        {"gid": 1, "sid": 1, "alerts": 1, "drops": 1},
+        {"gid": 1, "sid": 2, "alerts": 1, "drops": 0},
+    ]
+    assert counters["dropped"] == 3
+    assert counters["bytes"] == len(b"notedmarkerhello")
+    assert counters["bypassed_bytes"] == len(b"trustedmarker")
+
+
+def test_a_block_that_times_out_is_counted(replay):
+    datagram = packets.udp(CLIENT, 1, SERVER, 2, b"")
+    counters = replay([datagram, 400, datagram], rules=numbered("drop ip any any -> any any (")).counters
+    assert (counters["dropped"], counters["forgotten_blocks"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "8864 1100 0001 0030 0021",
+        "8100 0005 8864 1100 0001 0030 21",
+        "8847 00001040 00002140",
+        "9100 0001 0800",
+    ],
+    ids=["pppoe", "pppoe in a vlan", "mpls", "old q-in-q"],
+)
+def test_ip_is_found_under_other_link_headers(engines, header):
+    capture = [packets.udp(CLIENT, 1, SERVER, 2, MARKER)]
+    outcome = engines.replay(
+        RULES, capture, framing=lambda packet: bytes(12) + bytes.fromhex(header) + packet
+    )
+    assert (outcome.sids, outcome.warnings) == ([1], [])
+
+
+def test_frames_without_ip_are_counted_and_named(engines):
+    outcome = engines.replay(RULES, [bytes(40)] * 3, framing=lambda body: bytes(12) + b"\x88\xe5" + body)
+    assert outcome.warnings == ["warning: skipped 3 of 3 frames, with EtherType 0x88e5 (MACsec)"]
 
 
 def test_a_decoy_syn_does_not_move_a_stream_out_of_sight(replay):

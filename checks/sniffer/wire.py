@@ -69,12 +69,21 @@ def without_hop_count(packet):
     return packet[:7] + packet[8:] if packet[0] >> 4 == 6 else packet[:8] + packet[9:10] + packet[12:]
 
 
-def replay(hosts, job):
-    """Injects packets one by one and lists whether each came out. The hosts' own stacks never see them."""
+def route_to_nobody():
+    """Forwarded packets go to an address that no host has, so the hosts' own stacks never see them."""
     for n, routes in (1, ["0.0.0.0/0", "::/0"]), (2, ["10.2.0.0/15", "10.2.0.0/25", "fd02::/65"]):
         for route in [*routes, *(["10.1.0.0/25"] if n == 1 else [])]:
             hop = f"fd0{n}::9999" if ":" in route else f"10.{n}.0.254"
             sh(f"ip neighbour replace {hop} lladdr {NOBODY} dev to{n}; ip route add {route} via {hop}")
+
+
+def replay(hosts, job):
+    route_to_nobody()
+    return inject_each(hosts, job)
+
+
+def inject_each(hosts, job):
+    """Injects packets one by one and lists whether each came out."""
     taps = [opened(host, socket.AF_PACKET, socket.SOCK_DGRAM, socket.htons(3)) for host in hosts]
     fence = bytes.fromhex(job["fence"])
 
@@ -163,10 +172,47 @@ def flood(hosts, job):
         time.sleep(0.05)
 
 
+def crash(hosts, job):
+    """Kills the defence, and lists what each transfer delivers: then, under a new one, and after its stop."""
+    os.kill(job["pid"], signal.SIGKILL)
+    os.waitid(os.P_PID, job["pid"], os.WEXITED | os.WNOWAIT)
+    arrived = [transfer(hosts, job)]
+    with running(job):
+        arrived.append(transfer(hosts, job))
+    return [*arrived, transfer(hosts, job)]
+
+
+def churn(hosts, job):
+    """Blocks one connection, fills the flow table with others, and says whether the first stays blocked."""
+    tap = opened(hosts[0], socket.AF_PACKET, socket.SOCK_DGRAM)
+    marked, later, *others = job["packets"]
+    before = replay(hosts, {**job, "packets": [marked]})
+    for packet in others:
+        tap.sendto(bytes.fromhex(packet), ("eth0", 0x800, 0, 0, bytes([2, 0, 0, 0, 0, 1])))
+    return before + inject_each(hosts, {**job, "packets": [later]})
+
+
 def counters(job):
     with socket.socket(socket.AF_UNIX) as stats:
         stats.connect(job["stats"])
-        return json.loads(stats.recv(4096))
+        return json.load(stats.makefile())
+
+
+@contextmanager
+def running(job, statuses=(0,)):
+    log = []
+    with subprocess.Popen(
+        job["command"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as defence:
+        try:
+            while not log or job["ready"] not in log[-1]:
+                log.append(defence.stdout.readline())
+                assert log[-1], "".join(log)
+            yield defence
+        finally:
+            defence.terminate()
+            log.append(defence.stdout.read())
+    assert defence.returncode in statuses, "".join(log)
 
 
 def main(job):
@@ -182,21 +228,10 @@ def main(job):
     hosts = [add_host(n, job.get("link", "")) for n in (1, 2)]
     if job["target"]:
         sh(f"iptables -A FORWARD -j {job['target']}; ip6tables -A FORWARD -j {job['target']}")
-    log = []
-    with subprocess.Popen(
-        job["command"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as defence:
-        try:
-            while not log or job["ready"] not in log[-1]:
-                log.append(defence.stdout.readline())
-                assert log[-1], "".join(log)
-            scenario = {f.__name__: f for f in (replay, transfer, datagrams, flood)}[job["scenario"]]
-            report = {"result": scenario(hosts, {**job, "pid": defence.pid})}
-            report["counters"] = counters(job) if job["stats"] else None
-        finally:
-            defence.terminate()
-            log.append(defence.stdout.read())
-    assert defence.returncode == 0, "".join(log)
+    scenario = {f.__name__: f for f in (replay, transfer, datagrams, flood, crash, churn)}[job["scenario"]]
+    with running(job, [-signal.SIGKILL if scenario is crash else 0]) as defence:
+        report = {"result": scenario(hosts, {**job, "pid": defence.pid})}
+        report["counters"] = counters(job) if job["stats"] and scenario is not crash else None
     print(json.dumps(report))
 
 

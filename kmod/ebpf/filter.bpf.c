@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* The eBPF shell: a tc program that enforces header rules and single literals. */
+/* A tc program that enforces header rules and single literals. */
 #include <linux/if_ether.h>
 
+#include "blocks.h"
 #include "seam.h"
 
 #define LOCK_TRIES 200000
@@ -32,9 +33,9 @@ __noinline int lock(struct flow *flow)
 
 TG_INLINE void start(struct stream *stream, u32 origin)
 {
-	for (int i = 0; i < ISLANDS; i++)
-		stream->islands[i].used = !i;
-	stream->islands[0].start = stream->islands[0].end = stream->origin = origin;
+	for (int i = 0; i < INTERVALS; i++)
+		stream->intervals[i].used = !i;
+	stream->intervals[0].start = stream->intervals[0].end = stream->origin = origin;
 	stream->started = true;
 }
 
@@ -69,6 +70,7 @@ __noinline int follow(struct flow *flow, u32 side)
 	struct scratch *s = only_value(&scratches);
 	struct tg_packet *p;
 	struct stream *own;
+	bool established;
 
 	if (!s || !flow)
 		return false;
@@ -80,13 +82,17 @@ __noinline int follow(struct flow *flow, u32 side)
 			return !(p->tcp_flags & TG_ACK) && p->payload == p->len;
 		}
 		p->seq++;
+		established = flow->established;
 	} else if (p->proto == TG_TCP) {
+		/* As in Suricata, a bare ACK that completes the handshake is not established
+		 * itself. */
+		established = flow->established || p->payload < p->len;
 		flow->established |= tg_establishes(p, side == flow->client);
 	} else {
-		flow->established = flow->stream[bounded(!side, 1)].seen;
+		established = flow->established = flow->stream[bounded(!side, 1)].seen;
 	}
 	s->state |= (side == flow->client ? TG_TO_SERVER : TG_TO_CLIENT) |
-		    (flow->established ? TG_ESTABLISHED : TG_NOT_ESTABLISHED) |
+		    (established ? TG_ESTABLISHED : TG_NOT_ESTABLISHED) |
 		    (own->seen ? TG_NOT_FIRST : 0);
 	own->seen = true;
 	s->drop = flow->blocked;
@@ -124,7 +130,7 @@ TG_INLINE bool inspect(struct __sk_buff *skb, struct scratch *s, const void *bas
 	const struct tg_packet *p = &s->packet;
 	struct tg_flow_key key;
 	struct flow *flow;
-	bool side, sound;
+	bool side, sound, was_blocked;
 
 	s->drop = s->block = false;
 	s->datagram_size = 0;
@@ -136,13 +142,20 @@ TG_INLINE bool inspect(struct __sk_buff *skb, struct scratch *s, const void *bas
 	flow = bpf_map_lookup_elem(&flows, &key);
 	if (!flow) {
 		s->blank.client = side ^ tg_from_server(p);
+		s->blank.blocked = bpf_map_lookup_elem(&blocks, &key);
 		bpf_map_update_elem(&flows, &key, &s->blank, BPF_NOEXIST);
 		flow = bpf_map_lookup_elem(&flows, &key);
 	}
 	if (!flow || !lock(flow))
 		return false;
+	was_blocked = flow->blocked;
 	sound = follow(flow, side);
-	if (sound && !s->drop && p->proto == TG_TCP && p->payload < p->len)
+	s->was_blocked = s->drop;
+	if (was_blocked && !flow->blocked)
+		bpf_map_delete_elem(&blocks, &key);
+	/* A receiver takes no data from a reset. */
+	if (sound && !s->drop && p->proto == TG_TCP && p->payload < p->len &&
+	    !(p->tcp_flags & TG_RST))
 		sound = join_stream(skb, s, &flow->stream[bounded(side, 1)]);
 	flow->blocked |= s->block;
 	__sync_lock_test_and_set(&flow->lock, 0);
@@ -151,8 +164,10 @@ TG_INLINE bool inspect(struct __sk_buff *skb, struct scratch *s, const void *bas
 		try_rules(base, TG_DIRECT_RULES, 0, head.section[TG_DIRECT_RULES].count);
 	if (head.section[TG_LITERALS].count && p->payload < p->len && !scan_payload(skb))
 		sound = false;
-	if (s->block)
+	if (s->block) {
 		flow->blocked = true;
+		remember_block(&key);
+	}
 	return sound || s->drop;
 }
 
@@ -173,7 +188,8 @@ int tollgate(struct __sk_buff *skb)
 		count->uninspected++;
 		return TCX_DROP;
 	}
-	count->bytes += s->packet.len - s->packet.payload;
+	if (!s->was_blocked)
+		count->bytes += s->packet.len - s->packet.payload;
 	count->dropped += s->drop;
 	return s->drop ? TCX_DROP : TCX_NEXT;
 }

@@ -13,7 +13,7 @@ __noinline int in_ranges(u32 first, u32 count, u64 high, u64 low)
 	const void *base = only_value(&image);
 	struct tg_value value = { high, low };
 	const struct tg_range *range;
-	/* In memory, where the verifier does not follow each path's values. */
+	/* The search keeps its bounds in map memory, or the verifier would explore every path. */
 	struct scratch *s = only_value(&scratches);
 
 	if (!base || !s)
@@ -43,6 +43,7 @@ __noinline int try_rule(u32 id)
 	struct tg_counters *count = only_value(&counters);
 	struct scratch *s = only_value(&scratches);
 	const void *base = only_value(&image);
+	struct tg_rule_counters *own;
 	const struct tg_rule *rule;
 
 	if (!count || !s || !base)
@@ -52,11 +53,19 @@ __noinline int try_rule(u32 id)
 	    !tg_header_fits(NULL, rule, &s->packet))
 		return 0;
 	s->last_alert = id;
-	count->alerts += !(rule->flags & TG_SILENT);
+	own = bpf_map_lookup_elem(&rule_counters, &id);
+	if (!own)
+		return 0;
+	if (!(rule->flags & TG_SILENT)) {
+		count->alerts++;
+		__sync_fetch_and_add(&own->alerts, 1);
+	}
 	if (rule->action == TG_DROP) {
+		__sync_fetch_and_add(&own->drops, 1);
 		s->drop = true;
 		s->block |= rule->flags & TG_WHOLE_FLOW ||
-			    (rule->steps.count && s->packet.proto == TG_TCP);
+			    (rule->steps.count && s->packet.proto == TG_TCP &&
+			     !(s->packet.tcp_flags & TG_RST));
 	}
 	return 0;
 }
@@ -113,7 +122,7 @@ __noinline int try_bucket(u32 gram, u32 at)
 
 	if (!base)
 		return 0;
-	bucket = item(base, TG_BUCKETS, u32, tg_gram_bucket(gram, head.filter_shift));
+	bucket = item(base, TG_BUCKETS, u32, tg_gram_bucket(gram, head.payload.shift));
 	if (bucket[1] - bucket[0] == 1) {
 		if (item(base, TG_LITERALS, struct tg_literal, bucket[0])->gram == gram)
 			try_literal(bucket[0], at);
@@ -139,7 +148,7 @@ __noinline int try_group(u32 at)
 	if (!s || !base || s->drop)
 		return 0;
 	data = s->data + bounded(at, CHUNK);
-	hits = tg_gram_places(filter_of(base), data, GROUP, head.filter_shift);
+	hits = tg_gram_places(filter_of(base), data, GROUP, head.payload.shift);
 #pragma unroll
 	for (int i = 0; i < GROUP; i++)
 		if (hits >> i & 1)
@@ -151,7 +160,7 @@ __noinline int scan(u32 from, u32 to, u32 starts_by, u32 ends_past)
 {
 	struct scratch *s = only_value(&scratches);
 	const u8 *base = only_value(&image);
-	u32 block, shift = head.filter_shift;
+	u32 block, shift = head.payload.shift;
 
 	if (!s || !base)
 		return 0;

@@ -16,7 +16,8 @@
 #include "../../sniffer/core/image.h"
 
 #define FLOWS 32768
-#define ISLANDS 4
+
+#define INTERVALS 4
 #define EDGE TG_MAX_LITERAL
 #define CHUNK 16384
 
@@ -32,7 +33,7 @@
 	})
 
 /* An unbroken run of a stream, of which only the two ends are kept. */
-struct island {
+struct interval {
 	u8 head[EDGE]; /* starts with the run's first byte */
 	u8 tail[EDGE]; /* ends with its last */
 	u32 start, end;
@@ -40,7 +41,7 @@ struct island {
 };
 
 struct stream {
-	struct island islands[ISLANDS];
+	struct interval intervals[INTERVALS];
 	u32 origin;
 	bool seen, started;
 };
@@ -60,6 +61,7 @@ struct scratch {
 	struct tg_span search;
 	u32 next_seq; /* how far the payload has joined its stream */
 	bool drop, block;
+	bool was_blocked; /* before this packet */
 	/* A match has to lie within from..to, start before starts_by and end past ends_past. */
 	u32 from, to, starts_by, ends_past;
 	/* In UDP with GSO it may not span two datagrams. */
@@ -99,6 +101,14 @@ struct {
 	__type(value, struct flow);
 } flows SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1); /* the loader sets it */
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, u32);
+	__type(value, struct tg_rule_counters);
+} rule_counters SEC(".maps");
+
 TG_INLINE void *only_value(void *map)
 {
 	u32 key = 0;
@@ -106,7 +116,7 @@ TG_INLINE void *only_value(void *map)
 	return bpf_map_lookup_elem(map, &key);
 }
 
-/* The loader has validated the image, so the bound never bites. It is there for the verifier. */
+/* The loader has validated the image, so this bound is there only for the verifier. */
 #define item(base, name, type, index)                                                   \
 	((const type *)((const u8 *)(base) +                                            \
 			bounded(head.section[name].first + (u64)(index) * sizeof(type), \

@@ -1,5 +1,9 @@
 let
   common = import ./sniffer/common.nix;
+  loader =
+    context:
+    [ "${context.out}/bin/tollgate-ebpf" ]
+    ++ map (link: "--interface=${link.interface}") (builtins.attrValues context.links.security);
 in
 {
   description = "Our sniffer in the kernel, as an eBPF program on tc";
@@ -29,14 +33,15 @@ in
   setup = context: [ (common.compileFor "ebpf" context) ];
   start =
     context:
-    [
-      "${context.out}/bin/tollgate-ebpf"
+    loader context
+    ++ [
       "--image"
       (common.image context)
       "--stats-socket"
       (common.statsSocket context)
-    ]
-    ++ map (link: "--interface=${link.interface}") (builtins.attrValues context.links.security);
+    ];
+  # A loader that was killed leaves its program attached.
+  stop = context: [ (loader context ++ [ "--detach" ]) ];
   ready.log = "ready";
   counters = common.socketCounters;
   hook = "pass-tc";

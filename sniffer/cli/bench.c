@@ -7,7 +7,7 @@
 static void measure(struct tg_connection *c, const char *name)
 {
 	static const u32 sizes[] = { TG_GSO_PAYLOAD, TG_SEGMENT, 64 };
-	const struct tg_counters *counters = &c->worker->counters;
+	const struct tg_counters *counters = c->counters;
 	u8 *sample = tg_make_sample(c, name);
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {

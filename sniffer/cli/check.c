@@ -4,6 +4,7 @@
 #include "cli.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <jansson.h>
 
 /* Linux's default range of client ports. */
@@ -58,18 +59,41 @@ static u16 ephemeral_port(const struct tg_image *image, struct tg_span ports)
 	return FIRST_EPHEMERAL;
 }
 
+/* Whether the rule can match a packet of the flow, in a direction that its keywords allow. */
 static bool applies(const struct tg_image *image, const struct tg_rule *rule,
 		    struct tg_packet request)
 {
+	const struct tg_span client_ports[] = { rule->sport, rule->dport };
 	struct tg_packet reply = request;
 
-	request.sport = ephemeral_port(image, rule->sport);
+	if (rule->refuses & (request.version == 4 ? TG_IPV4 : TG_IPV6))
+		return false;
 	reply.src = request.dst;
 	reply.dst = request.src;
 	reply.sport = request.dport;
-	reply.dport = ephemeral_port(image, rule->dport);
-	return !(rule->refuses & (request.version == 4 ? TG_IPV4 : TG_IPV6)) &&
-	       (tg_header_fits(image, rule, &request) || tg_header_fits(image, rule, &reply));
+	for (size_t i = 0; i < ARRAY_SIZE(client_ports); i++) {
+		request.sport = reply.dport = ephemeral_port(image, client_ports[i]);
+		if ((!(rule->refuses & TG_TO_SERVER) && tg_header_fits(image, rule, &request)) ||
+		    (!(rule->refuses & TG_TO_CLIENT) && tg_header_fits(image, rule, &reply)))
+			return true;
+	}
+	return false;
+}
+
+/* JSON has to be UTF-8, which neither a file's name nor a quotation that was cut short need be. */
+static json_t *text_or_ascii(const char *text)
+{
+	json_t *string = json_string(text);
+	char *ascii;
+
+	if (string || !text)
+		return string;
+	ascii = tg_must(strdup(text));
+	for (char *at = ascii; *at; at++)
+		*at = *at & 0x80 ? '?' : *at;
+	string = json_string(ascii);
+	free(ascii);
+	return string;
 }
 
 static void print_json(const struct tg_source *source, json_t *fits)
@@ -77,12 +101,15 @@ static void print_json(const struct tg_source *source, json_t *fits)
 	char action[16] = "";
 	json_t *line;
 
-	for (size_t i = 0; source->text[i] > ' ' && i < sizeof(action) - 1; i++)
+	for (size_t i = 0; isalpha((u8)source->text[i]) && i < sizeof(action) - 1; i++)
 		action[i] = tg_lower(source->text[i]);
-	line = tg_must(json_pack("{sI sI ss sb ss? so ss}", "line", (json_int_t)source->line, "sid",
-				 (json_int_t)source->sid, "action", action, "enforced",
-				 !source->reason, "reason", source->reason, "applies", fits, "text",
-				 source->text));
+	line = tg_must(json_pack("{so sI sI sI sI ss ss sb so? sb so ss}", "file",
+				 text_or_ascii(source->file), "line", (json_int_t)source->line,
+				 "gid", (json_int_t)source->rule.gid, "sid",
+				 (json_int_t)source->rule.sid, "rev", (json_int_t)source->rev,
+				 "msg", source->msg ?: "", "action", action, "enforced",
+				 !source->reason, "reason", text_or_ascii(source->reason), "broken",
+				 source->broken, "applies", fits, "text", source->text));
 	json_dumpf(line, stdout, JSON_COMPACT);
 	putchar('\n');
 	json_decref(line);
@@ -92,6 +119,9 @@ int tg_check(const struct tg_ruleset *set, bool json, char *const *flows)
 {
 	struct tg_image *image = tg_ruleset_image(set);
 	tg_list(struct tg_packet) requests = { 0 };
+	bool several_files =
+		set->sources.count &&
+		set->sources.items[0].file != set->sources.items[set->sources.count - 1].file;
 
 	for (; *flows; flows++)
 		*tg_push(requests) = parse_flow(*flows);
@@ -99,7 +129,10 @@ int tg_check(const struct tg_ruleset *set, bool json, char *const *flows)
 		json_t *fits;
 
 		if (!json) {
-			printf("line %u: sid %u: %s%s\n", source->line, source->sid,
+			if (several_files &&
+			    (source == set->sources.items || source->file != source[-1].file))
+				printf("%s:\n", source->file);
+			printf("line %u: sid %u: %s%s\n", source->line, source->rule.sid,
 			       source->reason ? "not enforced: " : "enforced",
 			       source->reason ?: "");
 			continue;

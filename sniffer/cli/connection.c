@@ -18,8 +18,11 @@ struct headers {
 struct tg_connection tg_connection_open(struct tg_detector *detector)
 {
 	size_t size = sizeof(struct headers) + TG_GSO_PAYLOAD + 2 * TG_MARGIN;
+	struct tg_worker *worker = tg_detector_worker(detector, NULL);
 
-	return (struct tg_connection){ .worker = tg_detector_worker(detector),
+	return (struct tg_connection){ .image = detector->image,
+				       .worker = worker,
+				       .counters = tg_worker_counters(worker),
 				       .buffer = tg_must(malloc(size)) };
 }
 
@@ -76,9 +79,9 @@ bool tg_is_harmless(struct tg_connection *c, const u8 *data, u32 len)
 	/* In one piece, it shows every match that any segmentation could. */
 	c->segment_size = 0;
 	reconnect(c);
-	alerts = c->worker->counters.alerts;
+	alerts = c->counters->alerts;
 	return send_packet(c, true, false, data, len) == TG_ACCEPTED &&
-	       c->worker->counters.alerts == alerts;
+	       c->counters->alerts == alerts;
 }
 
 double tg_speed(struct tg_connection *c, const u8 *sample, u32 size, double seconds)
@@ -86,7 +89,7 @@ double tg_speed(struct tg_connection *c, const u8 *sample, u32 size, double seco
 	clock_t start = clock();
 	double spent;
 
-	c->worker->counters = (struct tg_counters){ 0 };
+	*c->counters = (struct tg_counters){ 0 };
 	c->segment_size = TG_SEGMENT;
 	reconnect(c);
 	do {
@@ -99,5 +102,5 @@ double tg_speed(struct tg_connection *c, const u8 *sample, u32 size, double seco
 		}
 		spent = (double)(clock() - start) / CLOCKS_PER_SEC;
 	} while (spent < seconds);
-	return c->worker->counters.bytes * 8e-9 / spent;
+	return c->counters->bytes * 8e-9 / spent;
 }

@@ -17,6 +17,7 @@
 
 struct thread_state {
 	struct tg_detector *detector;
+	tg_alert_handler *alert;
 	hs_scratch_t *scratch;
 	pcre2_match_data *match;
 	pcre2_match_context *context;
@@ -24,12 +25,14 @@ struct thread_state {
 };
 
 static int on_literal(unsigned int id, unsigned long long from, unsigned long long to,
-		      unsigned int flags, void *worker)
+		      unsigned int flags, void *context)
 {
-	return tg_literal_found(worker, id, to);
+	struct tg_scan *scan = context;
+
+	return !tg_scan_skips(scan, id) && scan->found(scan, id, to);
 }
 
-/* A guess from a few places. */
+/* A guess, from four samples of eight bytes. */
 static bool is_ascii(const u8 *data, u32 len)
 {
 	u64 seen = 0;
@@ -39,25 +42,26 @@ static bool is_ascii(const u8 *data, u32 len)
 	return !(seen & 0x8080808080808080);
 }
 
-static void scan(struct tg_worker *worker, const u8 *data, u32 len)
+static void scan(void *context, struct tg_scan *scan, const u8 *data, u32 len)
 {
-	struct thread_state *state = worker->shell;
+	const struct tg_prefilter *prefilter = &scan->image->payload;
+	struct thread_state *state = context;
 	hs_error_t status;
 
-	if (worker->image->section[TG_LITERALS].count > MANY_LITERALS && is_ascii(data, len)) {
-		tg_scan_grams(worker, data, len);
+	if (prefilter->literals.count > MANY_LITERALS && is_ascii(data, len)) {
+		tg_scan_grams(scan, prefilter, data, len);
 		return;
 	}
 	status = hs_scan(state->detector->literals, (const char *)data, len, 0, state->scratch,
-			 on_literal, worker);
+			 on_literal, scan);
 	if (status != HS_SUCCESS && status != HS_SCAN_TERMINATED)
 		tg_die(TG_EXIT_FAULT, "Hyperscan failed with status %d", status);
 }
 
-static enum tg_answer regex(struct tg_worker *worker, u32 id, const u8 *data, u32 len, u32 from,
+static enum tg_answer regex(void *context, u32 id, const u8 *data, u32 len, u32 from,
 			    struct tg_span *match)
 {
-	struct thread_state *state = worker->shell;
+	struct thread_state *state = context;
 	PCRE2_SIZE *found = pcre2_get_ovector_pointer(state->match);
 	int status = pcre2_match(state->detector->set->regexes.items[id], data, len, from, 0,
 				 state->match, state->context);
@@ -68,9 +72,16 @@ static enum tg_answer regex(struct tg_worker *worker, u32 id, const u8 *data, u3
 	return TG_YES;
 }
 
+static void alert(void *context, const struct tg_packet *packet, const struct tg_rule *rule)
+{
+	const struct thread_state *state = context;
+
+	state->alert(packet, &state->detector->set->sources.items[rule->source]);
+}
+
 static hs_database_t *compile_literals(const struct tg_image *image)
 {
-	u32 count = image->section[TG_LITERALS].count;
+	u32 count = image->payload.literals.count;
 	const char **texts = tg_must(calloc(count, sizeof(*texts)));
 	unsigned int *flags = tg_must(calloc(count, sizeof(*flags)));
 	unsigned int *ids = tg_must(calloc(count, sizeof(*ids)));
@@ -113,6 +124,12 @@ static bool is_emulated(void)
 #endif
 }
 
+void tg_detector_reset(struct tg_detector *detector, size_t memory, u64 seed)
+{
+	tg_engine_free(detector->engine);
+	detector->engine = tg_must(tg_engine_new(detector->image, memory, seed, NULL));
+}
+
 void tg_detector_open(struct tg_detector *detector, const struct tg_ruleset *set, size_t memory)
 {
 	struct tg_image *image = tg_ruleset_image(set);
@@ -120,11 +137,11 @@ void tg_detector_open(struct tg_detector *detector, const struct tg_ruleset *set
 
 	if (getrandom(&seed, sizeof(seed), 0) != sizeof(seed))
 		tg_die(TG_EXIT_FAULT, "cannot get random bytes: %m");
-	*detector = (struct tg_detector){ set, image, tg_must(tg_engine_new(image, memory, seed)),
-					  NULL };
-	if (set->shell != TG_SNIFFER)
+	*detector = (struct tg_detector){ .set = set, .image = image };
+	tg_detector_reset(detector, memory, seed);
+	if (set->target != TG_SNIFFER)
 		return;
-	if (image->section[TG_LITERALS].count && !is_emulated())
+	if (image->payload.literals.count && !is_emulated())
 		detector->literals = compile_literals(image);
 	/* Where JIT is refused, PCRE2 interprets the pattern, with the same results. */
 	tg_each(code, set->regexes)
@@ -138,13 +155,16 @@ void tg_detector_close(struct tg_detector *detector)
 	free(detector->image);
 }
 
-struct tg_worker *tg_detector_worker(struct tg_detector *detector)
+struct tg_worker *tg_detector_worker(struct tg_detector *detector, tg_alert_handler *handler)
 {
 	struct thread_state *state = tg_must(calloc(1, sizeof(*state)));
-	struct tg_hooks hooks = { .scan = detector->literals ? scan : tg_scan_grams,
-				  .regex = regex };
+	struct tg_hooks hooks = { .context = state,
+				  .scan = detector->literals ? scan : NULL,
+				  .regex = regex,
+				  .alert = handler ? alert : NULL };
 
 	state->detector = detector;
+	state->alert = handler;
 	if (detector->literals && hs_alloc_scratch(detector->literals, &state->scratch))
 		tg_must(NULL);
 	state->match = tg_must(pcre2_match_data_create(1, NULL));
@@ -152,12 +172,12 @@ struct tg_worker *tg_detector_worker(struct tg_detector *detector)
 	state->stack = pcre2_jit_stack_create(REGEX_STACK / 32, REGEX_STACK, NULL);
 	pcre2_jit_stack_assign(state->context, NULL, state->stack);
 	pcre2_set_match_limit(state->context, REGEX_MATCH_LIMIT);
-	return tg_must(tg_worker_new(detector->engine, hooks, state));
+	return tg_must(tg_worker_new(detector->engine, hooks));
 }
 
 void tg_detector_retire(struct tg_worker *worker)
 {
-	struct thread_state *state = worker->shell;
+	struct thread_state *state = tg_worker_context(worker);
 
 	hs_free_scratch(state->scratch);
 	pcre2_match_data_free(state->match);
@@ -165,11 +185,4 @@ void tg_detector_retire(struct tg_worker *worker)
 	pcre2_jit_stack_free(state->stack);
 	free(state);
 	tg_worker_free(worker);
-}
-
-const struct tg_source *tg_source_of(const struct tg_worker *worker, const struct tg_rule *rule)
-{
-	const struct thread_state *state = worker->shell;
-
-	return &state->detector->set->sources.items[rule->source];
 }

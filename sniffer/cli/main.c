@@ -5,16 +5,18 @@
 #include <getopt.h>
 
 static const char usage[] =
-	"Usage: tollgate-sniffer --rules FILE [--var NAME=VALUE]... [--engine sniffer|kmod|ebpf] COMMAND\n"
+	"Usage: tollgate-sniffer --rules FILE... [--var NAME=VALUE]... [--engine sniffer|kmod|ebpf] COMMAND\n"
 	"\n"
 	"Commands:\n"
 	"  --check              list the rules that the engine can and cannot enforce\n"
 	"    --json             one JSON line for each rule\n"
-	"    --flow tcp,CLIENT,SERVER,PORT  with --json: say whether each header fits this flow\n"
+	"    --flow tcp,CLIENT,SERVER,PORT  with --json: say whether each rule can fire on this flow\n"
+	"    --keep-going       list a broken rule as not enforced, and do not fail\n"
 	"  --pcap FILE          print a JSON line for each match in a capture\n"
 	"    --segment-size N   treat longer payloads as GSO packets with segments of N bytes\n"
 	"  --queue N            inspect netfilter queue N inline\n"
 	"    --queues COUNT     and the queues after it, with a thread for each\n"
+	"    --poll MICROSECONDS  keep looking for the next packet this long before sleeping\n"
 	"    --stats-socket PATH  give the counters to whoever connects\n"
 	"  --emit FILE          compile the rules for kmod or ebpf\n"
 	"  --bench[=PAYLOAD]    time the engine on one core\n"
@@ -35,6 +37,8 @@ enum option_id {
 	ENGINE,
 	JSON,
 	FLOW,
+	KEEP_GOING,
+	POLL,
 	SEGMENT_SIZE,
 	QUEUES,
 	STATS_SOCKET,
@@ -55,6 +59,8 @@ static const struct option options[OPTIONS + 1] = {
 	{ "engine", required_argument, NULL, ENGINE },
 	{ "json", no_argument, NULL, JSON },
 	{ "flow", required_argument, NULL, FLOW },
+	{ "keep-going", no_argument, NULL, KEEP_GOING },
+	{ "poll", required_argument, NULL, POLL },
 	{ "segment-size", required_argument, NULL, SEGMENT_SIZE },
 	{ "queues", required_argument, NULL, QUEUES },
 	{ "stats-socket", required_argument, NULL, STATS_SOCKET },
@@ -65,8 +71,8 @@ static const struct option options[OPTIONS + 1] = {
 struct arguments {
 	bool given[OPTIONS];
 	char *value[OPTIONS];
-	tg_list(char *) variables, flows;
-	enum tg_shell shell;
+	tg_list(char *) files, variables, flows;
+	enum tg_target target;
 };
 
 static u32 number(const struct arguments *args, enum option_id id, u32 usual, long least, long most)
@@ -84,7 +90,7 @@ static u32 number(const struct arguments *args, enum option_id id, u32 usual, lo
 	return value;
 }
 
-static enum tg_shell shell_named(const char *name)
+static enum tg_target target_named(const char *name)
 {
 	static const char *const names[] = { "sniffer", "kmod", "ebpf" };
 
@@ -103,8 +109,12 @@ static void read_arguments(struct arguments *args, int argc, char **argv)
 			tg_die(TG_EXIT_USAGE, "see tollgate-sniffer --help");
 		if (id == VAR && !strchr(optarg, '='))
 			tg_die(TG_EXIT_USAGE, "--var %s: expected NAME=VALUE", optarg);
-		if (id == VAR || id == FLOW)
-			*(id == VAR ? tg_push(args->variables) : tg_push(args->flows)) = optarg;
+		if (id == RULES)
+			*tg_push(args->files) = optarg;
+		else if (id == VAR)
+			*tg_push(args->variables) = optarg;
+		else if (id == FLOW)
+			*tg_push(args->flows) = optarg;
 		else if (args->given[id])
 			tg_die(TG_EXIT_USAGE, "--%s is given twice", options[id].name);
 		args->given[id] = true;
@@ -113,16 +123,17 @@ static void read_arguments(struct arguments *args, int argc, char **argv)
 	if (optind < argc)
 		tg_die(TG_EXIT_USAGE, "unexpected argument '%s'. See tollgate-sniffer --help",
 		       argv[optind]);
+	tg_push(args->files);
 	tg_push(args->variables);
 	tg_push(args->flows);
-	args->shell = shell_named(args->value[ENGINE] ?: "sniffer");
+	args->target = target_named(args->value[ENGINE] ?: "sniffer");
 }
 
 static void check_combination(const struct arguments *args)
 {
 	static const enum option_id needs[][2] = {
-		{ JSON, CHECK },   { FLOW, JSON },	    { SEGMENT_SIZE, PCAP },
-		{ QUEUES, QUEUE }, { STATS_SOCKET, QUEUE },
+		{ JSON, CHECK },	 { FLOW, JSON },  { SEGMENT_SIZE, PCAP }, { QUEUES, QUEUE },
+		{ STATS_SOCKET, QUEUE }, { POLL, QUEUE }, { KEEP_GOING, CHECK },
 	};
 	int commands = 0;
 
@@ -134,9 +145,9 @@ static void check_combination(const struct arguments *args)
 		if (args->given[needs[i][0]] && !args->given[needs[i][1]])
 			tg_die(TG_EXIT_USAGE, "--%s needs --%s", options[needs[i][0]].name,
 			       options[needs[i][1]].name);
-	if (args->given[EMIT] && args->shell == TG_SNIFFER)
+	if (args->given[EMIT] && args->target == TG_SNIFFER)
 		tg_die(TG_EXIT_USAGE, "--emit needs --engine kmod or --engine ebpf");
-	if (args->shell == TG_EBPF && !args->given[CHECK] && !args->given[EMIT])
+	if (args->target == TG_EBPF && !args->given[CHECK] && !args->given[EMIT])
 		tg_die(TG_EXIT_USAGE,
 		       "--engine ebpf runs only in the kernel. Use --emit, then tollgate-ebpf");
 }
@@ -166,6 +177,12 @@ static void warn_of_gaps(const struct tg_ruleset *set)
 static int run(const struct arguments *args, const struct tg_ruleset *set)
 {
 	u32 queues = number(args, QUEUES, 1, 1, 256);
+	struct tg_inline_options inline_options = {
+		.first_queue = number(args, QUEUE, 0, 0, 32768 - queues),
+		.queues = queues,
+		.poll = number(args, POLL, 0, 0, 100000),
+		.socket_path = args->value[STATS_SOCKET],
+	};
 	struct tg_detector detector;
 	int status;
 
@@ -185,8 +202,7 @@ static int run(const struct arguments *args, const struct tg_ruleset *set)
 	else if (args->given[SAMPLE])
 		status = tg_write_sample(&detector, args->value[SAMPLE]);
 	else
-		status = tg_run_inline(&detector, number(args, QUEUE, 0, 0, 32768 - queues), queues,
-				       args->value[STATS_SOCKET]);
+		status = tg_run_inline(&detector, &inline_options);
 	tg_detector_close(&detector);
 	return status;
 }
@@ -201,11 +217,12 @@ int main(int argc, char **argv)
 	if (args.given[HELP])
 		return fputs(usage, stdout) < 0;
 	check_combination(&args);
-	if (!tg_ruleset_load(&set, args.value[RULES], args.variables.items, args.shell)) {
+	if (!tg_ruleset_load(&set, &(struct tg_input){ args.files.items, args.variables.items,
+						       args.target, args.given[KEEP_GOING] })) {
 		if (set.error_line)
-			tg_die(TG_EXIT_USAGE, "%s:%u: %s", args.value[RULES], set.error_line,
+			tg_die(TG_EXIT_USAGE, "%s:%u: %s", set.error_file, set.error_line,
 			       set.error);
-		tg_die(TG_EXIT_USAGE, "%s: %s", args.value[RULES], set.error);
+		tg_die(TG_EXIT_USAGE, "%s: %s", set.error_file, set.error);
 	}
 	status = run(&args, &set);
 	tg_ruleset_free(&set);

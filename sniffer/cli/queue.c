@@ -12,9 +12,8 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <libmnl/libmnl.h>
+#include <libnetfilter_queue/libnetfilter_queue.h>
 #include <linux/netfilter.h>
-#include <linux/netfilter/nfnetlink.h>
-#include <linux/netfilter/nfnetlink_queue.h>
 #include <malloc.h>
 #include <time.h>
 
@@ -31,8 +30,9 @@ struct queue {
 	struct tg_worker *worker;
 	pthread_t thread;
 	u16 number;
+	u32 poll;
 	u8 *slots;
-	/* The last packet accepted but not yet answered, on the queue and on its segmenting twin.
+	/* The last packet that waits for a batch verdict, on the queue and on its segmenting twin.
 	 */
 	struct {
 		u32 id;
@@ -47,27 +47,14 @@ struct queues {
 	u32 count;
 };
 
-static struct nlmsghdr *put_message(char *buffer, u16 type, u16 number)
-{
-	struct nlmsghdr *message = mnl_nlmsg_put_header(buffer);
-	struct nfgenmsg *header = mnl_nlmsg_put_extra_header(message, sizeof(*header));
-
-	message->nlmsg_type = NFNL_SUBSYS_QUEUE << 8 | type;
-	message->nlmsg_flags = NLM_F_REQUEST;
-	header->res_id = htons(number);
-	return message;
-}
-
 static void bind_queue(struct queue *queue, u16 number, u32 flags)
 {
-	struct nfqnl_msg_config_params params = { htonl(0xffff), NFQNL_COPY_PACKET };
-	struct nfqnl_msg_config_cmd command = { .command = NFQNL_CFG_CMD_BIND };
 	char *buffer = (char *)queue->slots;
-	struct nlmsghdr *message = put_message(buffer, NFQNL_MSG_CONFIG, number);
+	struct nlmsghdr *message = nfq_nlmsg_put(buffer, NFQNL_MSG_CONFIG, number);
 
-	mnl_attr_put(message, NFQA_CFG_CMD, sizeof(command), &command);
-	mnl_attr_put(message, NFQA_CFG_PARAMS, sizeof(params), &params);
-	mnl_attr_put_u32(message, NFQA_CFG_QUEUE_MAXLEN, htonl(QUEUE_LENGTH));
+	nfq_nlmsg_cfg_put_cmd(message, AF_UNSPEC, NFQNL_CFG_CMD_BIND);
+	nfq_nlmsg_cfg_put_params(message, NFQNL_COPY_PACKET, 0xffff);
+	nfq_nlmsg_cfg_put_qmaxlen(message, QUEUE_LENGTH);
 	mnl_attr_put_u32(message, NFQA_CFG_FLAGS, htonl(flags));
 	mnl_attr_put_u32(message, NFQA_CFG_MASK, htonl(NFQA_CFG_F_GSO));
 	/* The kernel answers within the call, and only on failure. Anything else waiting is a
@@ -104,11 +91,10 @@ static void open_queue(struct queue *queue)
 
 static void put_verdict(struct queue *queue, u16 type, bool twin, u32 id, u32 verdict)
 {
-	struct nfqnl_msg_verdict_hdr header = { htonl(verdict), id };
-	struct nlmsghdr *message = put_message(queue->verdicts + queue->verdicts_len, type,
-					       queue->number + twin * SEGMENTING_QUEUE);
+	struct nlmsghdr *message = nfq_nlmsg_put(queue->verdicts + queue->verdicts_len, type,
+						 queue->number + twin * SEGMENTING_QUEUE);
 
-	mnl_attr_put(message, NFQA_VERDICT_HDR, sizeof(header), &header);
+	nfq_nlmsg_verdict_put(message, id, verdict);
 	queue->verdicts_len += message->nlmsg_len;
 }
 
@@ -124,21 +110,14 @@ static void send_verdicts(struct queue *queue)
 {
 	put_accepted(queue, false);
 	put_accepted(queue, true);
-	/* A lost drop would be covered by the next batch of accepts, so this cannot go on. */
+	/* If a drop were lost, the next batch verdict would accept its packet. */
 	if (queue->verdicts_len &&
 	    mnl_socket_sendto(queue->socket, queue->verdicts, queue->verdicts_len) < 0)
 		tg_die(TG_EXIT_FAULT, "cannot send verdicts to queue %u: %m", queue->number);
 	queue->verdicts_len = 0;
 }
 
-static int keep_attribute(const struct nlattr *attribute, void *table)
-{
-	if (mnl_attr_get_type(attribute) <= NFQA_MAX)
-		((const struct nlattr **)table)[mnl_attr_get_type(attribute)] = attribute;
-	return MNL_CB_OK;
-}
-
-static u32 judge(struct queue *queue, const struct nlattr **attributes, u64 now)
+static u32 judge(struct queue *queue, struct nlattr **attributes, u64 now)
 {
 	const struct nlattr *payload = attributes[NFQA_PAYLOAD], *info = attributes[NFQA_SKB_INFO];
 	bool gso = info && ntohl(mnl_attr_get_u32(info)) & NFQA_SKB_GSO;
@@ -163,21 +142,21 @@ static u32 judge(struct queue *queue, const struct nlattr **attributes, u64 now)
 
 static void handle(struct queue *queue, const struct nlmsghdr *message, int len, u64 now)
 {
-	const struct nlattr *attributes[NFQA_MAX + 1] = { 0 };
+	struct nlattr *attributes[NFQA_MAX + 1] = { 0 };
 	const struct nfqnl_msg_packet_hdr *packet;
 	const struct nfgenmsg *header;
 	u32 id, verdict;
 	bool twin;
 
-	/* The others are complaints about verdicts for packets whose interface has gone. */
+	/* Other messages report a verdict for a packet whose interface has gone away. */
 	if (!mnl_nlmsg_ok(message, len) ||
 	    message->nlmsg_type != (NFNL_SUBSYS_QUEUE << 8 | NFQNL_MSG_PACKET))
 		return;
 	header = mnl_nlmsg_get_payload(message);
-	mnl_attr_parse(message, sizeof(*header), keep_attribute, attributes);
+	nfq_nlmsg_parse(message, attributes);
 	packet = mnl_attr_get_payload(attributes[NFQA_PACKET_HDR]);
 	twin = ntohs(header->res_id) != queue->number;
-	id = packet->packet_id;
+	id = ntohl(packet->packet_id);
 
 	verdict = judge(queue, attributes, now);
 	if (verdict == NF_ACCEPT) {
@@ -187,6 +166,31 @@ static void handle(struct queue *queue, const struct nlmsghdr *message, int len,
 		put_accepted(queue, twin);
 		put_verdict(queue, NFQNL_MSG_VERDICT, twin, id, verdict);
 	}
+}
+
+static u64 microseconds(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * TG_SECOND + now.tv_nsec / 1000;
+}
+
+/* Waking a sleeping thread takes longer than judging a packet, which is what polling saves. */
+static int receive(const struct queue *queue, struct mmsghdr *messages)
+{
+	u64 until = queue->poll ? microseconds(CLOCK_MONOTONIC) + queue->poll : 0;
+	int fd = mnl_socket_get_fd(queue->socket);
+
+	while (until && microseconds(CLOCK_MONOTONIC) < until) {
+		int count = recvmmsg(fd, messages, BATCH, MSG_DONTWAIT, NULL);
+
+		if (count > 0)
+			return count;
+		/* The sender of the next packet may be waiting for this CPU. */
+		sched_yield();
+	}
+	return recvmmsg(fd, messages, BATCH, MSG_WAITFORONE, NULL);
 }
 
 static void *serve(void *argument)
@@ -201,17 +205,15 @@ static void *serve(void *argument)
 			(struct mmsghdr){ .msg_hdr = { .msg_iov = &slots[i], .msg_iovlen = 1 } };
 	}
 	for (;;) {
-		int count = recvmmsg(mnl_socket_get_fd(queue->socket), messages, BATCH,
-				     MSG_WAITFORONE, NULL);
-		struct timespec now;
+		int count = receive(queue, messages);
+		u64 now = microseconds(CLOCK_MONOTONIC_COARSE);
 
 		if (count < 0 && errno != EINTR && errno != ENOBUFS)
 			tg_die(TG_EXIT_FAULT, "cannot read queue %u: %m", queue->number);
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-		clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+
 		for (int i = 0; i < count; i++)
-			handle(queue, slots[i].iov_base, messages[i].msg_len,
-			       now.tv_sec * TG_SECOND + now.tv_nsec / 1000);
+			handle(queue, slots[i].iov_base, messages[i].msg_len, now);
 		send_verdicts(queue);
 		pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
 	}
@@ -240,17 +242,18 @@ static void count(void *context, struct tg_counters *sum)
 	const struct queues *queues = context;
 
 	tg_each(queue, *queues)
-		tg_counters_add(sum, &queue->worker->counters);
+		tg_counters_add(sum, tg_worker_counters(queue->worker));
 	count_overflow(queues, sum);
 }
 
-int tg_run_inline(struct tg_detector *detector, u32 first_queue, u32 how_many,
-		  const char *socket_path)
+int tg_run_inline(struct tg_detector *detector, const struct tg_inline_options *options)
 {
-	struct queues queues = { tg_must(calloc(how_many, sizeof(struct queue))), how_many };
+	struct queues queues = { tg_must(calloc(options->queues, sizeof(struct queue))),
+				 options->queues };
 	struct tg_service service = {
-		.socket_path = socket_path,
-		.rules = detector->image->section[TG_RULES].count,
+		.socket_path = options->socket_path,
+		.image = detector->image,
+		.rule_counters = tg_engine_rule_counters(detector->engine),
 		.count = count,
 		.context = &queues,
 	};
@@ -258,8 +261,9 @@ int tg_run_inline(struct tg_detector *detector, u32 first_queue, u32 how_many,
 	/* Hands back what compiling the rules used. */
 	malloc_trim(0);
 	tg_each(queue, queues) {
-		queue->number = first_queue++;
-		queue->worker = tg_detector_worker(detector);
+		queue->number = options->first_queue + (queue - queues.items);
+		queue->poll = options->poll;
+		queue->worker = tg_detector_worker(detector, NULL);
 		open_queue(queue);
 	}
 	tg_service_open(&service);

@@ -49,8 +49,8 @@ static u32 zeros(u8 *piece, struct tg_connection *c)
 /* One of the rules' own literals, of at most @longest bytes if a few draws find one. */
 static u32 draw_literal(u8 *piece, struct tg_connection *c, u32 longest)
 {
-	const struct tg_image *image = c->worker->image;
-	u32 count = image->section[TG_LITERALS].count;
+	const struct tg_image *image = c->image;
+	u32 count = image->payload.literals.count;
 	struct tg_span span = { 0, ~0u };
 
 	if (!count)
@@ -69,7 +69,7 @@ static u32 near_miss(u8 *piece, struct tg_connection *c)
 	return len;
 }
 
-/* A whole literal where the rest of its rule fails, or else one that is wrong only at its start. */
+/* A literal whose rule needs more to match. If it matches alone, its first byte is changed. */
 static u32 decoy_within(u8 *piece, struct tg_connection *c, u32 longest)
 {
 	u32 len = draw_literal(piece, c, longest);
@@ -89,7 +89,7 @@ static u32 short_decoy(u8 *piece, struct tg_connection *c)
 	return decoy_within(piece, c, 2 * TG_GRAM);
 }
 
-/* Makes each block anew until it is harmless, with the one before it and without. */
+/* Draws each block again until it matches no rule, both alone and after the block before it. */
 static u8 *assemble(struct tg_connection *c, maker *make, u32 different_blocks)
 {
 	u8 *sample = memset(tg_must(malloc(TG_SAMPLE + MAX_PIECE)), FILLER, TG_SAMPLE);

@@ -60,9 +60,18 @@ void tg_service_open(struct tg_service *service)
 static void report(const struct tg_service *service, int to)
 {
 	struct tg_counters sum = { 0 };
+	char *line = NULL;
+	size_t len = 0;
+	FILE *out = open_memstream(&line, &len);
 
+	if (!out)
+		return;
 	service->count(service->context, &sum);
-	dprintf(to, TG_COUNTERS_FORMAT, TG_COUNTERS_ARGS(sum, service->rules));
+	tg_report(out, &sum, service->image, service->rule_counters);
+	/* A client that has gone gets nothing, and that is no fault of ours. */
+	if (!fclose(out))
+		dprintf(to, "%s", line);
+	free(line);
 }
 
 void tg_service_run(struct tg_service *service)
@@ -75,6 +84,9 @@ void tg_service_run(struct tg_service *service)
 		int client = accept(service->listener, NULL, NULL);
 
 		if (client >= 0) {
+			/* A client that does not read must not keep the others waiting. */
+			setsockopt(client, SOL_SOCKET, SO_SNDTIMEO,
+				   &(struct timeval){ .tv_sec = 1 }, sizeof(struct timeval));
 			report(service, client);
 			close(client);
 		}

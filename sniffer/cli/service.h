@@ -2,11 +2,13 @@
 /* The life of a running defence: say "ready", answer on the stats socket, end on a signal. */
 #pragma once
 
-#include "../core/counters.h"
+#include "../core/report.h"
 
 struct tg_service {
 	const char *socket_path; /* or NULL */
-	u32 rules;
+				 /* Both NULL for a program without rules.  */
+	const struct tg_image *image;
+	const struct tg_rule_counters *rule_counters;
 	void (*count)(void *context, struct tg_counters *sum);
 	void *context;
 	int listener, signals;

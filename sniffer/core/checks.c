@@ -1,26 +1,26 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* The keywords that test headers and flow state, and those that change flowbits. */
-#include "stages.h"
+#include "checks.h"
 
 #define ABSENT (-1)
 
-bool tg_compare(enum tg_op op, u64 value, u64 a, u64 b)
+struct flowint {
+	tg_any32 value;
+	bool set;
+};
+
+static size_t flowbits_size(const struct tg_image *image)
 {
-	switch (op) {
-	case TG_EQUAL:
-		return value == a;
-	case TG_LESS:
-		return value < a;
-	case TG_GREATER:
-		return value > a;
-	case TG_BETWEEN:
-		return value > a && value < b;
-	case TG_ANY_BIT:
-		return value & a;
-	case TG_MASKED:
-		return (value & b) == a;
-	}
-	return false;
+	return (image->variables[TG_FLOWBITS] + 7) / 8;
+}
+
+size_t tg_flow_variables_size(const struct tg_image *image)
+{
+	return flowbits_size(image) + image->variables[TG_FLOWINTS] * sizeof(struct flowint);
+}
+
+static struct flowint *flowint(const struct tg_job *job, u32 number)
+{
+	return (struct flowint *)(job->flow->variables + flowbits_size(job->image)) + number;
 }
 
 /* In sequence numbers, so the SYN counts as one byte. */
@@ -53,12 +53,13 @@ static u8 segment_flags(const struct tg_job *job)
 	return job->packet.tcp_flags & (last ? 0xff : ~(TG_PSH | TG_FIN));
 }
 
-static s64 field(const struct tg_job *job, const struct tg_check *check)
+static s64 subject(struct tg_trackers *trackers, const struct tg_job *job,
+		   const struct tg_check *check)
 {
 	const struct tg_packet *p = &job->packet;
 	bool ipv4 = p->version == 4, tcp = p->proto == TG_TCP && job->flow;
 
-	switch (check->field) {
+	switch (check->subject) {
 	case TG_DSIZE:
 		return job->segment_len;
 	case TG_TTL:
@@ -99,19 +100,29 @@ static s64 field(const struct tg_job *job, const struct tg_check *check)
 	case TG_SERVER_SIZE:
 		return tcp ? stream_size(job, !job->flow->client) : ABSENT;
 	case TG_FLOWBIT:
-		return job->flow ? job->flow->bits[check->b / 8] >> check->b % 8 & 1 : ABSENT;
+		return job->flow ? job->flow->variables[check->b / 8] >> check->b % 8 & 1 : ABSENT;
+	case TG_FLOWINT:
+		return job->flow && flowint(job, check->b)->set ? (s64)flowint(job, check->b)->value
+								: ABSENT;
+	case TG_FLOWINT_IS_SET:
+		return job->flow ? flowint(job, check->b)->set : ABSENT;
+	case TG_XBIT:
+		return tg_xbit_is_set(trackers, job, check->b, check->track);
+	case TG_APPLICATION:
+		return job->flow && job->flow->application ? job->flow->application : ABSENT;
 	}
 	return ABSENT;
 }
 
-bool tg_checks_hold(const struct tg_worker *worker, const struct tg_rule *rule)
+bool tg_checks_hold(struct tg_trackers *trackers, const struct tg_job *job,
+		    const struct tg_rule *rule)
 {
 	const struct tg_check *check =
-		tg_item(worker->image, TG_CHECKS, struct tg_check, rule->checks.first);
+		tg_item(job->image, TG_CHECKS, struct tg_check, rule->checks.first);
 	bool held = false;
 
 	for (u32 i = 0; i < rule->checks.count; i++, check++) {
-		s64 value = field(&worker->job, check);
+		s64 value = subject(trackers, job, check);
 
 		held |= value != ABSENT &&
 			tg_compare(check->op, value, check->a, check->b) != check->negated;
@@ -124,20 +135,39 @@ bool tg_checks_hold(const struct tg_worker *worker, const struct tg_rule *rule)
 	return true;
 }
 
-void tg_apply_effects(struct tg_worker *worker, const struct tg_rule *rule)
+static void change_flowbit(const struct tg_job *job, const struct tg_effect *effect)
+{
+	u8 *byte = &job->flow->variables[effect->variable / 8], bit = 1 << effect->variable % 8;
+
+	if (effect->change == TG_SET)
+		*byte |= bit;
+	else if (effect->change == TG_UNSET)
+		*byte &= ~bit;
+	else
+		*byte ^= bit;
+}
+
+static void change_flowint(const struct tg_job *job, const struct tg_effect *effect)
+{
+	struct flowint *number = flowint(job, effect->variable);
+
+	number->value = effect->value + (effect->change == TG_ADD ? number->value : 0);
+	number->set = true;
+}
+
+bool tg_apply_effects(struct tg_trackers *trackers, const struct tg_job *job,
+		      const struct tg_rule *rule)
 {
 	const struct tg_effect *effect =
-		tg_item(worker->image, TG_EFFECTS, struct tg_effect, rule->effects.first);
-	struct tg_flow *flow = worker->job.flow;
+		tg_item(job->image, TG_EFFECTS, struct tg_effect, rule->effects.first);
+	bool applied = true;
 
-	for (u32 i = 0; flow && i < rule->effects.count; i++, effect++) {
-		u8 *byte = &flow->bits[effect->bit / 8], bit = 1 << effect->bit % 8;
-
-		if (effect->change == TG_SET)
-			*byte |= bit;
-		else if (effect->change == TG_UNSET)
-			*byte &= ~bit;
-		else
-			*byte ^= bit;
-	}
+	for (u32 i = 0; i < rule->effects.count; i++, effect++)
+		if (effect->kind == TG_XBITS)
+			applied &= tg_xbit_change(trackers, job, effect);
+		else if (job->flow && effect->kind == TG_FLOWBITS)
+			change_flowbit(job, effect);
+		else if (job->flow)
+			change_flowint(job, effect);
+	return applied;
 }

@@ -5,21 +5,22 @@
  */
 #pragma once
 
+#include "buffers.h"
 #include "packet.h"
 
-#define TG_IMAGE_MAGIC 0x31474d494c4c4f54 /* "TOLLIMG1" */
+#define TG_IMAGE_MAGIC 0x32474d494c4c4f54 /* "TOLLIMG2" */
 #define TG_IMAGE_MAX (256u << 20)
-#define TG_IMAGE_PADDING                                                        \
-	128 /* at its end, so that eBPF needs one bound for items of every size \
-	     */
+/* At the end of the image, so that one bounds check in eBPF serves items of every size. */
+#define TG_IMAGE_PADDING 128
 #define TG_MAX_STEPS 64
-#define TG_MAX_VARIABLES 8
-#define TG_MAX_FLOWBITS 8192
-#define TG_GRAM 4	  /* the shortest literal that the prefilters take */
-#define TG_MAX_LITERAL 64 /* longer contents are cut to this for the prefilters */
-#define TG_CHUNK 2560	  /* Suricata's stock window on a stream */
+#define TG_MAX_EXTRACTED 8    /* values of byte_extract in one rule */
+#define TG_MAX_VARIABLES 8192 /* of each kind */
+#define TG_GRAM 4	      /* the shortest literal that the prefilters take */
+#define TG_MAX_LITERAL 64     /* longer contents are cut to this for the prefilters */
+#define TG_CHUNK 2560	      /* Suricata's stock window on a stream */
 
-enum tg_shell {
+/* The program that an image is compiled for. */
+enum tg_target {
 	TG_SNIFFER,
 	TG_KMOD,
 	TG_EBPF,
@@ -85,13 +86,18 @@ struct tg_rule {
 	u16 refuses, flags;
 	u8 action, proto; /* protocol 0 is any */
 	u8 threshold, track;
+	u8 application;			       /* that its flow has to speak, if any */
+	u8 progress;			       /* at which all its buffers are ready */
 	struct tg_span src, dst, sport, dport; /* sorted ranges; none means any */
-	struct tg_span checks, steps, effects;
+	struct tg_span checks, effects;
+	struct tg_span steps;	/* on the payload */
+	struct tg_span clauses; /* on application buffers */
 	u32 count, seconds;
-	u32 source; /* its place in the rules file */
+	u32 gid, sid;
+	u32 source; /* its place among all the rules that were read */
 };
 
-enum tg_field {
+enum tg_subject {
 	TG_DSIZE,
 	TG_TTL,
 	TG_TOS,
@@ -111,7 +117,11 @@ enum tg_field {
 	TG_TCP_WINDOW,
 	TG_CLIENT_SIZE,
 	TG_SERVER_SIZE,
+	TG_APPLICATION,
 	TG_FLOWBIT,
+	TG_FLOWINT,
+	TG_FLOWINT_IS_SET,
+	TG_XBIT,
 };
 
 enum tg_op {
@@ -123,21 +133,61 @@ enum tg_op {
 	TG_MASKED, /* equal under a mask */
 };
 
+static inline bool tg_compare(enum tg_op op, u64 value, u64 a, u64 b)
+{
+	switch (op) {
+	case TG_EQUAL:
+		return value == a;
+	case TG_LESS:
+		return value < a;
+	case TG_GREATER:
+		return value > a;
+	case TG_BETWEEN:
+		return value > a && value < b;
+	case TG_ANY_BIT:
+		return value & a;
+	case TG_MASKED:
+		return (value & b) == a;
+	}
+	return false;
+}
+
 /* A test of one header field or of the flow's state. */
 struct tg_check {
-	u8 field, op, negated;
-	u8 or_next;
-	u32 a, b; /* b is the upper end, the mask, or the flowbit */
+	u8 subject, op, negated;
+	u8 or_next : 1, track : 7;
+	u32 a, b; /* b is the upper end, the mask, or a variable's number */
 };
+
+enum tg_variable_kind {
+	TG_FLOWBITS,
+	TG_FLOWINTS,
+	TG_XBITS,
+	TG_VARIABLE_KINDS,
+};
+
+/* The kind of variable that a check tests, or TG_VARIABLE_KINDS. */
+static inline enum tg_variable_kind tg_tested_kind(const struct tg_check *check)
+{
+	if (check->subject == TG_FLOWINT || check->subject == TG_FLOWINT_IS_SET)
+		return TG_FLOWINTS;
+	if (check->subject == TG_XBIT)
+		return TG_XBITS;
+	return check->subject == TG_FLOWBIT ? TG_FLOWBITS : TG_VARIABLE_KINDS;
+}
 
 enum tg_change {
 	TG_SET,
 	TG_UNSET,
 	TG_TOGGLE,
+	TG_ADD,
 };
 
+/* What a matching rule does to one variable. */
 struct tg_effect {
-	u32 change, bit;
+	u8 kind, change, track;
+	u32 variable;
+	u32 value; /* for a flowint, or the seconds for which an xbit stays set */
 };
 
 enum tg_step_kind {
@@ -147,6 +197,8 @@ enum tg_step_kind {
 	TG_BYTE_TEST,
 	TG_BYTE_JUMP,
 	TG_BYTE_EXTRACT,
+	TG_SIZE_TEST, /* bsize and urilen */
+	TG_BASE64,    /* the steps after it work on what it decodes */
 };
 
 enum {
@@ -187,6 +239,27 @@ struct tg_literal {
 	struct tg_span text, rules;
 };
 
+/* Where one buffer's literals and their filter lie in the image's sections. */
+struct tg_prefilter {
+	struct tg_span literals;
+	struct tg_span direct; /* the rules that have no literal to wait for */
+	u32 filter, buckets, shift;
+};
+
+/* A field of an application message, after its transforms. */
+struct tg_buffer {
+	u8 field, application, progress;
+	u8 refuses; /* the direction that lacks it, if one does */
+	u8 transforms[TG_MAX_TRANSFORMS];
+	struct tg_prefilter prefilter;
+};
+
+/* What a rule asks of one buffer. */
+struct tg_clause {
+	u32 buffer;
+	struct tg_span steps;
+};
+
 enum tg_section {
 	TG_RULES,
 	TG_RANGES,
@@ -194,10 +267,12 @@ enum tg_section {
 	TG_STEPS,
 	TG_EFFECTS,
 	TG_BYTES,
+	TG_BUFFERS,
+	TG_CLAUSES,
 	TG_LITERALS, /* sorted by bucket */
 	TG_LITERAL_RULES,
-	TG_DIRECT_RULES, /* those with no literal to wait for */
-	TG_PORT_EDGES,	 /* the ports at which the direct rules' headers change their answer */
+	TG_DIRECT_RULES,
+	TG_PORT_EDGES, /* the ports at which the direct rules' headers change their answer */
 	TG_FILTER,
 	TG_BUCKETS,
 	TG_SECTIONS,
@@ -205,19 +280,22 @@ enum tg_section {
 
 struct tg_image {
 	u64 magic;
-	u32 size, shell;
-	u32 flowbits;
-	u32 filter_shift;
-	u32 overlap; /* bytes of a stream to keep in view before any segment */
-	u32 has_thresholds;
+	u32 size, target;
+	u32 variables[TG_VARIABLE_KINDS];
+	struct tg_prefilter payload; /* comes first in each of its sections */
+	u32 payload_rules;	     /* the rules from this number on all have clauses */
+	u32 overlap;		     /* bytes of a stream to keep in view before any segment */
+	u16 has_trackers, has_applications;
 	struct tg_span section[TG_SECTIONS]; /* byte offset and number of items */
 };
 
 #ifndef __bpf__
-/* Unchecked: tg_image_valid() has vouched for every index. */
+/* No bounds check is needed, since tg_image_valid() has checked every index. */
 #define tg_item(image, name, type, index) \
 	((const type *)((const u8 *)(image) + (image)->section[name].first) + (index))
 
+#define tg_rule_at(image, id) tg_item(image, TG_RULES, struct tg_rule, id)
+
 size_t tg_item_size(enum tg_section section);
-bool tg_image_valid(const struct tg_image *image, size_t size, enum tg_shell shell);
+bool tg_image_valid(const struct tg_image *image, size_t size, enum tg_target target);
 #endif

@@ -1,98 +1,120 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/*
- * Tries the rules on a packet. A GSO packet is judged segment by segment, each in the window that
- * Suricata would give it, so offloads change no verdict. Speed comes from one scan for literals
- * over the whole packet, which lets the segments without any skip nearly all rules.
- */
+#include "inspect.h"
 #include "header.h"
-#include "stages.h"
 
 /* Offsets from the payload's start. */
 struct window {
 	s32 start, end;
 };
 
-/* What a rule leaves to do for the segment. */
-enum outcome {
-	GO_ON,
-	STOP,
-};
-
-static const struct tg_rule *rule_at(const struct tg_worker *worker, u32 id)
+static bool on_literal(struct tg_scan *scan, u32 id, u32 at)
 {
-	return tg_item(worker->image, TG_RULES, struct tg_rule, id);
-}
-
-bool tg_literal_found(struct tg_worker *worker, u32 id, u32 at)
-{
-	const struct tg_image *image = worker->image;
+	struct tg_inspector *inspector = (struct tg_inspector *)scan;
+	const struct tg_job *job = inspector->job;
+	const struct tg_image *image = job->image;
 	struct tg_span rules = tg_item(image, TG_LITERALS, struct tg_literal, id)->rules;
 
-	if (tg_literal_settled(worker, id))
-		return false;
-	worker->literal_stamps[id] = worker->direction;
+	scan->stamps[id] = scan->direction;
 	for (u32 i = 0; i < rules.count; i++) {
 		u32 rule_id = *tg_item(image, TG_LITERAL_RULES, u32, rules.first + i);
-		const struct tg_rule *rule = rule_at(worker, rule_id);
-		/* A stream's state may change while this literal is still in its window. */
-		u16 lasting = worker->job.state & (TG_TO_SERVER | TG_TO_CLIENT);
+		const struct tg_rule *rule = tg_rule_at(image, rule_id);
+		/* The rest of the state may change while this literal is still in the window. */
+		u16 direction = job->state & (TG_TO_SERVER | TG_TO_CLIENT);
 
-		if (rule->refuses & lasting || !tg_header_fits(image, rule, &worker->job.packet))
+		if (rule->refuses & direction || !tg_header_fits(image, rule, &job->packet))
 			continue;
-		worker->literal_stamps[id] = worker->scan;
-		worker->found = true;
-		worker->found_at = at;
-		if (!worker->collecting)
+		scan->stamps[id] = scan->number;
+		inspector->found = true;
+		inspector->found_at = at;
+		if (!inspector->collecting)
 			return true;
-		if (!(rule->refuses & worker->job.state))
-			worker->marked[rule_id / 64] |= 1ULL << rule_id % 64;
+		if (!(rule->refuses & job->state))
+			inspector->marked[rule_id / 64] |= 1ULL << rule_id % 64;
 	}
 	return false;
 }
 
-static bool scan(struct tg_worker *worker, s32 start, s32 end, bool collecting)
+bool tg_inspector_init(struct tg_inspector *inspector, const struct tg_image *image, u64 seed)
 {
-	worker->scan++;
-	worker->collecting = collecting;
-	worker->found = false;
-	if (end - start >= TG_GRAM && worker->image->section[TG_LITERALS].count)
-		worker->hooks.scan(worker, worker->job.payload + start, end - start);
-	return worker->found;
+	size_t rules = image->payload_rules + 1;
+
+	inspector->scan = (struct tg_scan){
+		.image = image,
+		.stamps = tg_table_alloc((image->section[TG_LITERALS].count + 1) * sizeof(u64)),
+		.found = on_literal,
+	};
+	inspector->matcher.image = image;
+	inspector->matcher.hooks = inspector->actions.hooks = &inspector->hooks;
+	inspector->marked = tg_table_alloc((rules / 64 + 1) * sizeof(u64));
+	inspector->candidates = tg_table_alloc(rules * sizeof(u32));
+	if (inspector->application)
+		inspector->application_state = inspector->application->open(inspector);
+	return tg_selector_init(&inspector->selector, image, seed) && inspector->scan.stamps &&
+	       inspector->marked && inspector->candidates;
 }
 
-/* How far from the segment in turn the packet is free of literals that matter. */
-static s32 clear_until(struct tg_worker *worker)
+void tg_inspector_free(struct tg_inspector *inspector)
 {
-	const struct tg_job *job = &worker->job;
+	if (inspector->application)
+		inspector->application->close(inspector->application_state);
+	tg_selector_free(&inspector->selector);
+	tg_table_free(inspector->scan.stamps);
+	tg_table_free(inspector->marked);
+	tg_table_free(inspector->candidates);
+}
+
+static bool scan(struct tg_inspector *inspector, s32 start, s32 end, bool collecting)
+{
+	const struct tg_prefilter *prefilter = &inspector->job->image->payload;
+	const u8 *data = inspector->job->payload + start;
+
+	inspector->scan.number++;
+	inspector->collecting = collecting;
+	inspector->found = false;
+	if (end - start < TG_GRAM || !prefilter->literals.count)
+		return false;
+	if (inspector->hooks.scan)
+		inspector->hooks.scan(inspector->hooks.context, &inspector->scan, data,
+				      end - start);
+	else
+		tg_scan_grams(&inspector->scan, prefilter, data, end - start);
+	return inspector->found;
+}
+
+/* How far from the current segment the packet is free of literals that matter. */
+static s32 clear_until(struct tg_inspector *inspector, const struct tg_job *job)
+{
 	s32 start = job->segment, end = job->len + job->after;
 
 	if (job->in_stream)
 		start = max_t(s32, start - (TG_MAX_LITERAL - 1), -(s32)job->before);
-	return scan(worker, start, end, false) ? start + (s32)worker->found_at - 1 : end;
+	return scan(inspector, start, end, false) ? start + (s32)inspector->found_at - 1 : end;
 }
 
 /* Merges the direct rules with those that the last scan marked, in order. */
-static u32 list_candidates(struct tg_worker *worker, u32 direct)
+static u32 list_candidates(struct tg_inspector *inspector, u32 direct)
 {
+	const u32 *rules = inspector->selector.rules;
+	u64 *marked = inspector->marked;
 	u32 count = 0;
 
 	for (u32 i = 0; i < direct; i++)
-		worker->marked[worker->direct[i] / 64] |= 1ULL << worker->direct[i] % 64;
-	for (u32 word = 0; word * 64 < worker->image->section[TG_RULES].count; word++) {
-		for (u64 bits = worker->marked[word]; bits; bits &= bits - 1)
-			worker->candidates[count++] = word * 64 + __builtin_ctzll(bits);
-		worker->marked[word] = 0;
+		marked[rules[i] / 64] |= 1ULL << rules[i] % 64;
+	for (u32 word = 0; word * 64 < inspector->job->image->payload_rules; word++) {
+		for (u64 bits = marked[word]; bits; bits &= bits - 1)
+			inspector->candidates[count++] = word * 64 + __builtin_ctzll(bits);
+		marked[word] = 0;
 	}
 	return count;
 }
 
-static struct window window_of_segment(const struct tg_worker *worker)
+static struct window window_around(const struct tg_job *job, struct window segment)
 {
-	const struct tg_job *job = &worker->job;
-	struct window window = { job->segment, job->segment + job->segment_len };
+	struct window window = segment;
 
 	if (job->in_stream) {
-		s32 history = max_t(s32, TG_CHUNK - (s32)job->segment_len, worker->image->overlap);
+		s32 history =
+			max_t(s32, TG_CHUNK - (segment.end - segment.start), job->image->overlap);
 
 		window.start = max_t(s32, window.start - history, -(s32)job->before);
 		if ((u32)window.end == job->len)
@@ -101,130 +123,148 @@ static struct window window_of_segment(const struct tg_worker *worker)
 	return window;
 }
 
-static enum tg_answer matches_in(struct tg_worker *worker, const struct tg_rule *rule, s32 start,
-				 s32 end)
+static enum tg_answer matches_in(struct tg_matcher *matcher, const struct tg_job *job,
+				 const struct tg_rule *rule, s32 start, s32 end)
 {
 	if (start == end)
 		return TG_NO;
-	return tg_payload_matches(worker, rule, worker->job.payload + start, end - start);
+	return tg_steps_match(matcher, rule->steps, job->payload + start, end - start, false);
 }
 
-/* Whether the bytes on one side of the segment matched before it came, with no help from it. */
-static bool matched_earlier(struct tg_worker *worker, const struct tg_rule *rule,
-			    struct window window)
+/* Tries the stream's window, then the segment alone, as far as the rule allows each. */
+static enum tg_answer matches_segment(struct tg_matcher *matcher, const struct tg_job *job,
+				      const struct tg_rule *rule, struct window segment,
+				      bool *in_stream)
 {
-	const struct tg_job *job = &worker->job;
-	s32 start = job->segment, end = start + job->segment_len;
-
-	if (!job->fresh)
-		return true;
-	if (matches_in(worker, rule, window.start, start) != TG_YES &&
-	    (rule->flags & TG_ON_PACKET || matches_in(worker, rule, end, window.end) != TG_YES))
-		return false;
-	return matches_in(worker, rule, start, end) != TG_YES;
-}
-
-static enum tg_answer matches(struct tg_worker *worker, const struct tg_rule *rule,
-			      struct window window, bool *in_stream)
-{
-	const struct tg_job *job = &worker->job;
-	s32 start = job->segment, end = start + job->segment_len;
-
-	if (rule->checks.count && !tg_checks_hold(worker, rule))
-		return TG_NO;
-	if (!rule->steps.count)
-		return TG_YES;
 	if (job->in_stream && rule->flags & TG_ON_STREAM) {
-		enum tg_answer answer = matches_in(worker, rule, window.start, window.end);
+		struct window window = window_around(job, segment);
+		enum tg_answer answer = matches_in(matcher, job, rule, window.start, window.end);
 
 		*in_stream = answer == TG_YES;
-		if (*in_stream && rule->flags & TG_ONCE && matched_earlier(worker, rule, window))
-			return TG_NO;
 		if (answer != TG_NO || !(rule->flags & TG_ON_PACKET) ||
-		    (window.start == start && window.end == end))
+		    (window.start == segment.start && window.end == segment.end))
 			return answer;
 	}
-	return rule->flags & TG_ONLY_STREAM ? TG_NO : matches_in(worker, rule, start, end);
+	if (rule->flags & TG_ONLY_STREAM)
+		return TG_NO;
+	return matches_in(matcher, job, rule, segment.start, segment.end);
 }
 
-/* A drop rule that cannot be decided fails closed. */
-static void give_up(struct tg_worker *worker, const struct tg_rule *rule, enum tg_verdict *verdict)
+enum tg_answer tg_payload_matches(struct tg_inspector *inspector, const struct tg_job *job,
+				  const struct tg_rule *rule)
 {
-	tg_count(worker->counters.undecided, 1);
-	if (rule->action == TG_DROP && *verdict == TG_ACCEPTED)
-		*verdict = TG_UNINSPECTED;
+	u32 size = job->segment_size ?: job->len;
+	enum tg_answer answer = TG_NO;
+	bool in_stream;
+
+	for (u32 at = 0; at < job->len && answer == TG_NO; at += size)
+		answer = matches_segment(&inspector->matcher, job, rule,
+					 (struct window){ at, min_t(u32, at + size, job->len) },
+					 &in_stream);
+	return answer;
 }
 
-static enum outcome try_rule(struct tg_worker *worker, const struct tg_rule *rule,
-			     struct window window, enum tg_verdict *verdict)
+/* Whether the bytes on one side of the segment match without it, and it does not match alone. */
+static bool matches_beside(struct tg_matcher *matcher, const struct tg_job *job,
+			   const struct tg_rule *rule, struct window segment)
 {
-	struct tg_flow *flow = worker->job.flow;
-	enum tg_tallied tallied = TG_ACT;
+	struct window window = window_around(job, segment);
+
+	if (matches_in(matcher, job, rule, window.start, segment.start) != TG_YES &&
+	    (rule->flags & TG_ON_PACKET ||
+	     matches_in(matcher, job, rule, segment.end, window.end) != TG_YES))
+		return false;
+	return matches_in(matcher, job, rule, segment.start, segment.end) != TG_YES;
+}
+
+/*
+ * Whether a match in the stream has been reported before, and is merely still in the window. The
+ * stream remembers its latest matches for this. One that it has forgotten is reported again.
+ */
+static bool is_repeat(struct tg_matcher *matcher, const struct tg_job *job, u32 id,
+		      struct window segment)
+{
+	struct tg_stream *stream = &job->flow->stream[job->side];
+	s32 start = window_around(job, segment).start;
+	u32 at = 0;
+
+	while (at < TG_RECENT_ALERTS - 1 && stream->recent[at].rule != id + 1)
+		at++;
+	if (stream->recent[at].rule == id + 1 &&
+	    (s32)(stream->recent[at].position - (u32)job->position) > start &&
+	    (!job->fresh || matches_beside(matcher, job, tg_rule_at(job->image, id), segment)))
+		return true;
+	memmove(stream->recent + 1, stream->recent, at * sizeof(*stream->recent));
+	stream->recent[0].rule = id + 1;
+	stream->recent[0].position = job->position + segment.end;
+	return false;
+}
+
+static void try_rule(struct tg_inspector *inspector, struct tg_job *job, u32 id)
+{
+	struct window segment = { job->segment, job->segment + job->segment_len };
+	const struct tg_rule *rule = tg_rule_at(job->image, id);
+	enum tg_answer answer = TG_YES;
 	bool in_stream = false;
-	enum tg_answer answer = matches(worker, rule, window, &in_stream);
 
-	if (answer == TG_NO)
-		return GO_ON;
-	if (answer == TG_YES) {
-		tg_apply_effects(worker, rule);
-		if (rule->threshold)
-			tallied = tg_threshold(worker, rule);
-	}
-	if (answer == TG_GAVE_UP || tallied == TG_NO_ROOM) {
-		give_up(worker, rule, verdict);
-		return GO_ON;
-	}
-	if (tallied == TG_HOLD_BACK)
-		return GO_ON;
-	if (flow && (in_stream || rule->flags & TG_WHOLE_FLOW)) {
-		flow->blocked |= rule->action == TG_DROP;
-		flow->passed |= rule->action == TG_PASS;
-	}
-	if (rule->action == TG_DROP)
-		*verdict = TG_DROPPED;
-	if (tallied == TG_ACT && !(rule->flags & TG_SILENT)) {
-		tg_count(worker->counters.alerts, 1);
-		if (worker->hooks.alert)
-			worker->hooks.alert(worker, rule);
-	}
-	return rule->action == TG_PASS ? STOP : GO_ON;
+	if (rule->application && (!job->flow || job->flow->application != rule->application))
+		return;
+	if (rule->checks.count && !tg_checks_hold(inspector->actions.trackers, job, rule))
+		return;
+	if (rule->steps.count)
+		answer = matches_segment(&inspector->matcher, job, rule, segment, &in_stream);
+	if (answer == TG_NO || (in_stream && rule->flags & TG_ONCE &&
+				is_repeat(&inspector->matcher, job, id, segment)))
+		return;
+	tg_record_match(&inspector->actions, job, id, answer, in_stream);
 }
 
-enum tg_verdict tg_inspect(struct tg_worker *worker)
+void tg_inspect(struct tg_inspector *inspector, struct tg_job *job)
 {
-	struct tg_job *job = &worker->job;
+	const struct tg_application_stage *application = job->flow ? inspector->application : NULL;
 	struct tg_stream *stream = job->in_stream ? &job->flow->stream[job->side] : NULL;
-	u32 direct = tg_select_direct(worker), size = job->segment_size ?: job->len;
-	enum tg_verdict verdict = TG_ACCEPTED;
+	u32 direct = tg_select_direct(&inspector->selector, job);
+	u32 size = job->segment_size ?: job->len;
 	bool hot = stream && stream->hot;
 	s32 clear = -1;
 
+	inspector->job = job;
 	/* The top bit keeps it apart from the numbers of scans. */
 	if (job->flow)
-		worker->direction = 1ULL << 63 | job->flow->id << 1 | job->side;
+		inspector->scan.direction = 1ULL << 63 | job->flow->id << 1 | job->side;
+	if (application)
+		application->identify(inspector->application_state, job);
+	job->verdict = TG_ACCEPTED;
 	job->segment = 0;
 	do {
-		const u32 *rules = worker->direct;
+		const u32 *rules = inspector->selector.rules;
 		struct window window;
 		u32 count = direct;
 
 		job->segment_len = min_t(u32, size, job->len - job->segment);
-		window = window_of_segment(worker);
+		job->segment_passed = false;
+		window = window_around(
+			job, (struct window){ job->segment, job->segment + job->segment_len });
 		if (!hot && job->len && clear < (s32)job->segment + 1)
-			clear = clear_until(worker);
+			clear = clear_until(inspector, job);
 		if (job->len && (hot || clear < window.end)) {
-			hot = scan(worker, window.start, window.end, true);
-			rules = worker->candidates;
-			count = list_candidates(worker, direct);
+			hot = scan(inspector, window.start, window.end, true);
+			rules = inspector->candidates;
+			count = list_candidates(inspector, direct);
 			clear = -1;
 		}
 		for (u32 i = 0; i < count; i++)
-			if (try_rule(worker, rule_at(worker, rules[i]), window, &verdict) == STOP)
-				break;
+			try_rule(inspector, job, rules[i]);
+		if (application && job->segment + job->segment_len == job->len)
+			application->inspect(inspector->application_state, job);
+		if (inspector->actions.count)
+			tg_act(&inspector->actions, job);
+		job->bypassed += job->segment_passed ? job->segment_len : 0;
 		job->segment += job->segment_len;
-	} while (job->segment < job->len && verdict == TG_ACCEPTED && !job->flow->passed);
+	} while (job->segment < job->len && job->verdict == TG_ACCEPTED && !job->flow->passed);
 
+	if (job->verdict == TG_ACCEPTED)
+		job->bypassed += job->len - job->segment;
 	if (stream)
 		stream->hot = hot || job->segment < job->len;
-	return verdict;
 }

@@ -10,7 +10,7 @@ struct tg_budget {
 	size_t used, limit;
 };
 
-/* One worker's share. Freed pages wait here, so a steady flow allocates nothing. */
+/* One thread's access to the budget. It caches freed pages, so a steady flow allocates nothing. */
 struct tg_memory {
 	struct tg_budget *budget;
 	void *spare;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Decodes IP and transport headers. All three shells use it, so it keeps to what eBPF allows. */
+/* Decodes IP and transport headers. The eBPF program uses it too, so it keeps to what eBPF allows.
+ */
 #pragma once
 
 #include "types.h"
@@ -26,6 +27,8 @@ enum {
 	TG_RESERVED_BIT = 4,
 };
 
+/* The segment size of a GSO packet that will be cut at the MSS of its handshake. */
+#define TG_SEGMENTS_BY_MSS 0xffffffff
 #define TG_MAX_EXTENSIONS 8
 #define TG_BPF_HEADERS 512 /* eBPF needs the IP and transport headers to lie within this */
 #define TG_IPV4_PREFIX 0xffff00000000ULL
@@ -205,7 +208,7 @@ TG_INLINE bool tg_below(struct tg_value a, struct tg_value b)
 struct tg_flow_key {
 	struct tg_value addr[2];
 	u16 port[2];
-	u32 proto;
+	u16 proto, tunnels;
 };
 
 /* Fills @key and returns the side of it that sent @p. */
@@ -218,6 +221,7 @@ TG_INLINE bool tg_flow_key(struct tg_flow_key *key, const struct tg_packet *p)
 	key->port[0] = side ? p->dport : p->sport;
 	key->port[1] = side ? p->sport : p->dport;
 	key->proto = p->proto;
+	key->tunnels = 0;
 	if (tg_is_icmp(p)) {
 		/* An echo reply belongs to its request's flow. */
 		u8 reply = p->version == 4 ? 0 : 129, request = p->version == 4 ? 8 : 128;
@@ -235,7 +239,10 @@ TG_INLINE bool tg_from_server(const struct tg_packet *p)
 	return p->tcp_flags & TG_SYN ? p->tcp_flags & TG_ACK : p->sport < p->dport;
 }
 
-/* For TCP without SYN. Data counts even after half a handshake, or rules would miss it. */
+/*
+ * Whether a TCP packet without SYN completes the handshake. Any data does, since rules for
+ * established flows would otherwise miss what follows half a handshake.
+ */
 TG_INLINE bool tg_establishes(const struct tg_packet *p, bool from_client)
 {
 	return p->payload < p->len || (from_client && (p->tcp_flags & (TG_ACK | TG_RST)) == TG_ACK);

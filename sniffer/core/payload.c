@@ -1,21 +1,22 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /*
- * Runs a rule's payload keywords over a buffer. Each step starts from the cursor that the one
+ * Each step starts from the cursor that the one
  * before it left. When a step fails, the search goes back to the last content or regex that can
  * match at another place.
  */
+#include "payload.h"
 #include "search.h"
-#include "stages.h"
 
 /* Enough to try every place in a window against a few following steps. */
 #define MAX_TRIES 16384
 #define FAR (1LL << 40)
 
 struct attempt {
-	struct tg_worker *worker;
+	struct tg_matcher *matcher;
 	const struct tg_step *step;
 	const u8 *data;
 	s64 len;
+	bool growing;
 	u32 cursor; /* in and out */
 	u32 resume; /* where to search from; 0 on the first try, and after the last */
 };
@@ -24,7 +25,7 @@ static s64 operand(const struct attempt *a, enum tg_operand which)
 {
 	s64 value = a->step->operand[which];
 
-	return a->step->variables >> which & 1 ? (s64)a->worker->variables[value] : value;
+	return a->step->variables >> which & 1 ? (s64)a->matcher->extracted[value] : value;
 }
 
 /* An operand that is used as a place. Extracted values can be large enough to overflow. */
@@ -53,7 +54,7 @@ static bool content(struct attempt *a)
 		start = max_t(s64, start, a->len - len);
 	if (start + len <= end)
 		found = tg_find(a->data + start, end - start,
-				tg_item(a->worker->image, TG_BYTES, u8, step->text.first), len,
+				tg_item(a->matcher->image, TG_BYTES, u8, step->text.first), len,
 				step->flags & TG_NOCASE);
 	if (step->flags & TG_NEGATED)
 		return !found;
@@ -72,8 +73,9 @@ static enum tg_answer regex(struct attempt *a)
 
 	if (a->resume > a->len)
 		return TG_NO;
-	answer = a->worker->hooks.regex(a->worker, a->step->text.first, a->data + base,
-					a->len - base, a->resume ? a->resume - base : 0, &match);
+	answer = a->matcher->hooks->regex(a->matcher->hooks->context, a->step->text.first,
+					  a->data + base, a->len - base,
+					  a->resume ? a->resume - base : 0, &match);
 	if (answer == TG_GAVE_UP)
 		return answer;
 	if (a->step->flags & TG_NEGATED)
@@ -101,7 +103,8 @@ static u32 digit(u8 c)
 	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : 16;
 }
 
-/* strtoull(), which the kernel lacks for text with no end mark. Returns the bytes used, or 0. */
+/* strtoull(), which the kernel lacks for text without a terminating zero. Returns the bytes used,
+ * or 0. */
 static u32 read_digits(const u8 *text, u32 len, u32 base, u64 *value)
 {
 	bool negative = false;
@@ -166,7 +169,7 @@ static bool byte_keyword(struct attempt *a)
 		return tg_compare(step->op, value, operand(a, TG_VALUE), 0) !=
 		       !!(step->flags & TG_NEGATED);
 	if (step->kind == TG_BYTE_EXTRACT) {
-		a->worker->variables[step->target] = value;
+		a->matcher->extracted[step->target] = value;
 		a->cursor = after;
 		return true;
 	}
@@ -175,6 +178,36 @@ static bool byte_keyword(struct attempt *a)
 	target = after + value + step->operand[TG_VALUE];
 	a->cursor = max_t(s64, target, 0);
 	return target <= a->len;
+}
+
+static bool size_test(const struct attempt *a)
+{
+	const struct tg_step *step = a->step;
+	bool negated = step->flags & TG_NEGATED;
+
+	/* Only a lower bound can be met before the buffer's end is known. */
+	if (a->growing && step->op != (negated ? TG_LESS : TG_GREATER))
+		return false;
+	return tg_compare(step->op, a->len, step->operand[TG_VALUE], step->operand[TG_SIZE]) !=
+	       negated;
+}
+
+/* Turns the attempt to the decoded bytes. */
+static bool decode_base64(struct attempt *a)
+{
+	const struct tg_hooks *hooks = a->matcher->hooks;
+	s64 start = place(a), size = operand(a, TG_SIZE);
+	struct tg_view decoded;
+
+	if (start >= a->len)
+		return false;
+	decoded = hooks->base64(hooks->context, a->data + start,
+				min_t(s64, size ?: FAR, a->len - start));
+	a->data = decoded.data;
+	a->len = decoded.len;
+	a->cursor = 0;
+	a->growing = false;
+	return decoded.len;
 }
 
 static enum tg_answer try_step(struct attempt *a)
@@ -186,40 +219,45 @@ static enum tg_answer try_step(struct attempt *a)
 		return regex(a);
 	case TG_IS_DATA_AT:
 		return is_data_at(a);
+	case TG_SIZE_TEST:
+		return size_test(a);
+	case TG_BASE64:
+		return decode_base64(a);
 	default:
 		return byte_keyword(a);
 	}
 }
 
-enum tg_answer tg_payload_matches(struct tg_worker *worker, const struct tg_rule *rule,
-				  const u8 *data, u32 len)
+enum tg_answer tg_steps_match(struct tg_matcher *matcher, struct tg_span span, const u8 *data,
+			      u32 len, bool growing)
 {
-	const struct tg_step *steps =
-		tg_item(worker->image, TG_STEPS, struct tg_step, rule->steps.first);
-	struct attempt a = { .worker = worker, .data = data, .len = len };
-	u32 at = 0;
+	const struct tg_step *steps = tg_item(matcher->image, TG_STEPS, struct tg_step, span.first);
+	struct attempt a = { .matcher = matcher, .data = data, .len = len, .growing = growing };
+	u32 at = 0, first = 0; /* backtracking stops at the first step on the present data */
 
 	for (u32 tries = 0; tries < MAX_TRIES; tries++) {
 		enum tg_answer answer;
 
 		a.step = &steps[at];
-		worker->trail[at].cursor = a.cursor;
+		matcher->trail[at].cursor = a.cursor;
 		answer = try_step(&a);
 		if (answer == TG_YES) {
-			worker->trail[at].resume = a.resume;
+			matcher->trail[at].resume = a.resume;
 			a.resume = 0;
-			if (++at == rule->steps.count)
+			if (a.step->kind == TG_BASE64)
+				first = at + 1;
+			if (++at == span.count)
 				return TG_YES;
 			continue;
 		}
 		if (answer == TG_GAVE_UP || a.step->flags & TG_FINAL)
 			return answer;
 		do {
-			if (!at--)
+			if (at-- == first)
 				return TG_NO;
-		} while (!worker->trail[at].resume);
-		a.cursor = worker->trail[at].cursor;
-		a.resume = worker->trail[at].resume;
+		} while (!matcher->trail[at].resume);
+		a.cursor = matcher->trail[at].cursor;
+		a.resume = matcher->trail[at].resume;
 	}
 	return TG_GAVE_UP;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "search.h"
-#include "engine.h"
 #include "gram.h"
 
 #define GROUP 16 /* places that the gram filter tests before it branches */
@@ -56,12 +55,13 @@ const u8 *tg_find(const u8 *data, u32 size, const u8 *text, u32 len, bool nocase
 }
 
 /* Compares the literals whose gram is at @at. True ends the scan. */
-static bool confirm(struct tg_worker *worker, const u8 *data, u32 len, u32 at)
+static bool confirm(struct tg_scan *scan, const struct tg_prefilter *prefilter, const u8 *data,
+		    u32 len, u32 at)
 {
-	const struct tg_image *image = worker->image;
+	const struct tg_image *image = scan->image;
 	u32 gram = tg_gram(data + at);
-	const u32 *bucket =
-		tg_item(image, TG_BUCKETS, u32, tg_gram_bucket(gram, image->filter_shift));
+	const u32 *bucket = tg_item(image, TG_BUCKETS, u32,
+				    prefilter->buckets + tg_gram_bucket(gram, prefilter->shift));
 
 	for (u32 id = bucket[0]; id < bucket[1]; id++) {
 		const struct tg_literal *literal =
@@ -69,20 +69,20 @@ static bool confirm(struct tg_worker *worker, const u8 *data, u32 len, u32 at)
 		u32 start = at - literal->gram_at;
 
 		if (literal->gram != gram || at < literal->gram_at ||
-		    start + literal->text.count > len || tg_literal_settled(worker, id))
+		    start + literal->text.count > len || tg_scan_skips(scan, id))
 			continue;
 		if (tg_same(data + start, tg_item(image, TG_BYTES, u8, literal->text.first),
 			    literal->text.count, literal->nocase) &&
-		    tg_literal_found(worker, id, at + TG_GRAM))
+		    scan->found(scan, id, at + TG_GRAM))
 			return true;
 	}
 	return false;
 }
 
 /*
- * Padding and other short repeats hit the filter at every place. Where the bytes within a literal's
- * reach of a group are those of the group before, it can hold nothing new. Returns the first group
- * from @at on for which that is not so.
+ * Padding and other short repeats hit the filter at every place. If a group and its surroundings
+ * repeat those of the group before, it cannot hold a literal that has not been found yet. This
+ * returns the first group from @at on that differs.
  */
 static size_t skip_repeats(const u8 *data, u32 len, size_t at)
 {
@@ -96,11 +96,11 @@ static size_t skip_repeats(const u8 *data, u32 len, size_t at)
 	return end > at + TG_MAX_LITERAL ? (end - TG_MAX_LITERAL) / GROUP * GROUP : at;
 }
 
-void tg_scan_grams(struct tg_worker *worker, const u8 *data, u32 len)
+void tg_scan_grams(struct tg_scan *scan, const struct tg_prefilter *prefilter, const u8 *data,
+		   u32 len)
 {
-
-	const u32 *filter = tg_item(worker->image, TG_FILTER, u32, 0);
-	u32 shift = worker->image->filter_shift;
+	const u32 *filter = tg_item(scan->image, TG_FILTER, u32, prefilter->filter);
+	u32 shift = prefilter->shift;
 	size_t at = 0;
 
 	for (; at + GROUP + TG_GRAM <= len; at += GROUP) {
@@ -110,11 +110,11 @@ void tg_scan_grams(struct tg_worker *worker, const u8 *data, u32 len)
 			continue;
 		at = skip_repeats(data, len, at);
 		for (hits = tg_gram_places(filter, data + at, GROUP, shift); hits; hits &= hits - 1)
-			if (confirm(worker, data, len, at + __builtin_ctz(hits)))
+			if (confirm(scan, prefilter, data, len, at + __builtin_ctz(hits)))
 				return;
 	}
 	for (; at + TG_GRAM <= len; at++)
 		if (tg_gram_test(filter, tg_gram(data + at), shift) & 1 &&
-		    confirm(worker, data, len, at))
+		    confirm(scan, prefilter, data, len, at))
 			return;
 }

@@ -24,7 +24,23 @@ static inline bool tg_same(const u8 *data, const u8 *text, u32 len, bool nocase)
 /* The first place of @text in @data, or NULL. */
 const u8 *tg_find(const u8 *data, u32 size, const u8 *text, u32 len, bool nocase);
 
-struct tg_worker;
+/* A search for many literals at once. */
+struct tg_scan {
+	const struct tg_image *image;
+	/* A literal is skipped while its stamp equals either of the two numbers below. */
+	u64 *stamps;
+	u64 number;    /* of this search, for literals that it has found already */
+	u64 direction; /* of this flow, for literals whose rules cannot match in it */
+	/* No literal that is still to be reported ends before @at. Returning true ends the search.
+	 */
+	bool (*found)(struct tg_scan *scan, u32 id, u32 at);
+};
 
-/* Reports the image's literals in @data to tg_literal_found(), through the gram filter. */
-void tg_scan_grams(struct tg_worker *worker, const u8 *data, u32 len);
+static inline bool tg_scan_skips(const struct tg_scan *scan, u32 id)
+{
+	return scan->stamps[id] == scan->number || scan->stamps[id] == scan->direction;
+}
+
+/* Reports each of the prefilter's literals that occurs in @data. */
+void tg_scan_grams(struct tg_scan *scan, const struct tg_prefilter *prefilter, const u8 *data,
+		   u32 len);

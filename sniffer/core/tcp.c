@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/*
- * Follows TCP connections. Every byte is kept until its receiver acknowledges it, so a segment is
- * always inspected beside its true neighbours, and a retransmission cannot change what was passed.
- */
-#include "stages.h"
+#include "tcp.h"
 
 #define USUAL_MSS 1460
 #define SMALLEST_SEGMENT 36
 /* Room for earlier segments of a connection that is picked up in the middle. */
 #define PICKUP_SLACK (64u << 10)
-/* What is kept of a stream whose acknowledgements take another path. */
+/* How much is kept of a stream while no packet of the other direction has been seen. */
 #define ONE_WAY_HISTORY (1u << 20)
 
 static u16 announced_mss(const struct tg_packet *p, const u8 *data)
@@ -52,9 +48,8 @@ static bool answers(const struct tg_flow *flow, const struct tg_job *job)
  * Picks job->flow. A SYN that does not belong to the known connection opens a successor, which
  * takes over only when the server accepts it. Otherwise a stray SYN would wipe the history.
  */
-static bool synchronize(struct tg_worker *worker)
+static bool synchronize(struct tg_job *job)
 {
-	struct tg_job *job = &worker->job;
 	const struct tg_packet *p = &job->packet;
 	struct tg_flow *flow = job->flow;
 	struct tg_stream *own = &flow->stream[job->side];
@@ -66,11 +61,11 @@ static bool synchronize(struct tg_worker *worker)
 		job->flow = flow->successor;
 		if (!job->flow || job->flow->client != job->side ||
 		    job->flow->stream[job->side].origin != origin)
-			job->flow = tg_flow_new_successor(worker, flow, job->side);
+			job->flow = tg_flow_new_successor(job->shard, job->thread, flow, job->side);
 		return job->flow;
 	}
 	if (flow->successor && answers(flow->successor, job))
-		tg_flow_promote_successor(worker, flow);
+		tg_flow_promote_successor(job->shard, job->thread, flow);
 	if (own->started && own->origin != origin && (flow->established || own->end))
 		return false;
 	if (!flow->established && !flow->stream[!job->side].end)
@@ -78,35 +73,46 @@ static bool synchronize(struct tg_worker *worker)
 	return answers(flow, job);
 }
 
-bool tg_tcp_handshake(struct tg_worker *worker, const u8 *data)
+bool tg_tcp_handshake(struct tg_job *job, const u8 *data)
 {
-	struct tg_job *job = &worker->job;
 	const struct tg_packet *p = &job->packet;
 	struct tg_stream *own;
 
 	if (!(p->tcp_flags & TG_SYN)) {
+		/* As in Suricata, a bare ACK that completes the handshake is not established
+		 * itself. */
+		bool established = job->flow->established || job->len;
+
+		job->state |= established ? TG_ESTABLISHED : TG_NOT_ESTABLISHED;
 		job->flow->established |= tg_establishes(p, job->side == job->flow->client);
 		return true;
 	}
-	if (!synchronize(worker))
+	if (!synchronize(job))
 		return false;
 	own = &job->flow->stream[job->side];
 	start(own, p->seq + 1);
+	job->state |= job->flow->established ? TG_ESTABLISHED : TG_NOT_ESTABLISHED;
 	if (!job->flow->established)
 		own->mss = announced_mss(p, data);
 	return true;
 }
 
-static void acknowledge(struct tg_worker *worker, struct tg_stream *stream, s64 upto)
+/* Whether the stream's FIN follows its last byte directly. */
+static bool is_finished(const struct tg_stream *stream)
+{
+	return stream->past_fin == stream->end + 1;
+}
+
+static void acknowledge(struct tg_memory *memory, struct tg_stream *stream, s64 upto)
 {
 	if (upto <= (s64)stream->acked)
 		return;
 	stream->acked = min_t(u64, upto, stream->end);
-	if (stream->finished && (u64)upto > stream->end) {
-		stream->store.floor = stream->end;
-		tg_store_clear(&stream->store, &worker->memory);
+	if (is_finished(stream) && (u64)upto == stream->past_fin) {
+		stream->reassembly.floor = stream->end;
+		tg_reassembly_clear(&stream->reassembly, memory);
 	} else if (stream->acked > TG_CHUNK) {
-		tg_store_raise_floor(&stream->store, &worker->memory, stream->acked - TG_CHUNK);
+		tg_reassembly_raise_floor(&stream->reassembly, memory, stream->acked - TG_CHUNK);
 	}
 }
 
@@ -119,78 +125,94 @@ static u32 agreed_segment_size(const struct tg_job *job)
 	return max_t(int, mss - options, SMALLEST_SEGMENT);
 }
 
-/* Adds the payload to its stream and inspects it with the stream's bytes around it. */
-static enum tg_verdict inspect_data(struct tg_worker *worker, struct tg_shard *shard, s64 at)
+static bool add_data(struct tg_job *job, s64 at)
 {
-	struct tg_job *job = &worker->job;
 	struct tg_stream *own = &job->flow->stream[job->side];
-	s64 stale = max_t(s64, (s64)own->store.floor - at, 0);
+	struct tg_reassembly *reassembly = &own->reassembly;
+	s64 stale = max_t(s64, (s64)reassembly->floor - at, 0);
 	u64 end = at + job->len;
-	struct tg_stored stored;
-	enum tg_verdict verdict;
+	struct tg_added added;
 
-	/* Only a keep-alive lies before the SYN, unless that SYN was a decoy. */
+	/* Only a keep-alive lies before the SYN. Anything else there means that the SYN was forged.
+	 */
 	if (at < -1 && !own->picked_up)
-		return TG_UNINSPECTED;
+		return false;
 	/* The receiver has these bytes already and will discard them. */
 	if (stale >= job->len)
-		return tg_inspect(worker);
-	if (end > own->store.floor + TG_STORE_SPAN)
-		return TG_UNINSPECTED;
-	while (!tg_store_add(&own->store, &worker->memory, at + stale, job->payload + stale,
-			     job->len - stale, &stored))
-		if (own->store.islands == TG_MAX_ISLANDS ||
-		    !tg_flow_evict(worker, shard, job->flow))
-			return TG_UNINSPECTED;
+		return true;
+	if (end > reassembly->floor + TG_REASSEMBLY_SPAN)
+		return false;
+	while (!tg_reassembly_add(reassembly, &job->thread->memory, at + stale,
+				  job->payload + stale, job->len - stale, &added))
+		if (reassembly->intervals == TG_MAX_INTERVALS ||
+		    !tg_flow_evict(job->shard, job->thread))
+			return false;
 
 	job->in_stream = true;
-	job->fresh = stored.fresh;
-	job->before = stale ? 0 : min_t(u64, at - stored.around.start, TG_CHUNK);
-	job->after = min_t(u64, stored.around.end - end, TG_CHUNK);
-	tg_store_read(&own->store, at - job->before, job->payload - job->before, job->before);
-	tg_store_read(&own->store, end, job->payload + job->len, job->after);
+	job->fresh = added.fresh;
+	job->conflicting = added.last_conflict > own->acked;
+	job->before = stale ? 0 : min_t(u64, at - added.around.start, TG_CHUNK);
+	job->after = min_t(u64, added.around.end - end, TG_CHUNK);
+	tg_reassembly_read(reassembly, at - job->before, job->payload - job->before, job->before);
+	tg_reassembly_read(reassembly, end, job->payload + job->len, job->after);
 	/* The last scan says nothing about these neighbours unless the segment came in order. */
 	own->hot |= (u64)at != own->end;
-	verdict = tg_inspect(worker);
-	own->hot |= end < own->end;
-	own->end = max_t(u64, own->end, end);
-
-	/* With two versions of a byte on their way, nobody knows which one the receiver takes. */
-	if (verdict == TG_ACCEPTED && stored.last_conflict > own->acked)
-		return TG_UNINSPECTED;
-	return verdict;
+	return true;
 }
 
-enum tg_verdict tg_tcp_inspect(struct tg_worker *worker, struct tg_shard *shard)
+bool tg_tcp_receive(struct tg_job *job)
 {
-	struct tg_job *job = &worker->job;
 	const struct tg_packet *p = &job->packet;
-	struct tg_flow *flow = job->flow;
-	struct tg_stream *own = &flow->stream[job->side], *peer = &flow->stream[!job->side];
-	enum tg_verdict verdict;
-	s64 at;
+	struct tg_stream *own = &job->flow->stream[job->side];
+	struct tg_stream *peer = &job->flow->stream[!job->side];
+	struct tg_memory *memory = &job->thread->memory;
 
 	if (!own->started) {
 		start(own, p->seq - PICKUP_SLACK);
 		own->end = PICKUP_SLACK;
 		own->picked_up = true;
 	}
-	at = position(own, p->seq + !!(p->tcp_flags & TG_SYN));
-	job->position = at;
+	job->position = position(own, p->seq + !!(p->tcp_flags & TG_SYN));
 	if (job->segment_size == TG_SEGMENTS_BY_MSS)
 		job->segment_size = agreed_segment_size(job);
+	/* A receiver takes neither data nor an acknowledgement from a reset. */
+	if (p->tcp_flags & TG_RST)
+		return true;
 	if (p->tcp_flags & TG_ACK && peer->started)
-		acknowledge(worker, peer, position(peer, p->ack));
+		acknowledge(memory, peer, position(peer, p->ack));
 	if (!peer->seen && own->end > ONE_WAY_HISTORY)
-		acknowledge(worker, own, own->end - ONE_WAY_HISTORY);
+		acknowledge(memory, own, own->end - ONE_WAY_HISTORY);
+	return !job->len || add_data(job, job->position);
+}
 
-	verdict = job->len ? inspect_data(worker, shard, at) : tg_inspect(worker);
+/* Receivers ignore a reset unless it has exactly the next sequence number (RFC 5961). */
+static bool resets(const struct tg_stream *stream, u64 at)
+{
+	return stream->reassembly.intervals <= 1 &&
+	       (at == stream->end || (is_finished(stream) && at == stream->past_fin));
+}
 
-	if (verdict == TG_ACCEPTED && (u64)at + job->len >= own->end) {
-		own->finished = (own->finished && !job->len) || p->tcp_flags & TG_FIN;
-		/* Data after a reset shows that the reset was not believed. */
-		flow->closed = (flow->closed && !job->len) || p->tcp_flags & TG_RST ||
-			       (own->finished && peer->finished);
+void tg_tcp_finish(struct tg_job *job)
+{
+	struct tg_flow *flow = job->flow;
+	struct tg_stream *own = &flow->stream[job->side], *peer = &flow->stream[!job->side];
+	u64 end = job->position + job->len;
+
+	if (job->in_stream) {
+		own->hot |= end < own->end;
+		own->end = max_t(u64, own->end, end);
 	}
-	return verdict;
+	/* With two versions of a byte on their way, nobody knows which one the receiver takes. */
+	if (job->verdict == TG_ACCEPTED && job->conflicting)
+		job->verdict = TG_UNINSPECTED;
+	if (job->verdict != TG_ACCEPTED)
+		return;
+	if (job->packet.tcp_flags & TG_RST) {
+		flow->closed |= resets(own, job->position);
+		return;
+	}
+	if (job->packet.tcp_flags & TG_FIN && end >= own->end)
+		own->past_fin = end + 1;
+	/* New data after a reset shows that the receiver ignored the reset. */
+	flow->closed = (flow->closed && !job->fresh) || (is_finished(own) && is_finished(peer));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* The little that user space, the kernel and eBPF all have. */
+/* Types and helpers that compile in user space, in the kernel and for eBPF. */
 #pragma once
 
 #ifdef __KERNEL__

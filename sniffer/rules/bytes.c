@@ -123,8 +123,8 @@ static void parse_extract(struct tg_parser *parser, char *value)
 	if (!name || !isalpha((u8)*name))
 		tg_reject(parser, name, "a name for the value");
 	finish(parser, step, value);
-	if (parser->notes.extracts == TG_MAX_VARIABLES) {
-		tg_decline(parser->source, "extracts more than %d values", TG_MAX_VARIABLES);
+	if (parser->notes.extracts == TG_MAX_EXTRACTED) {
+		tg_decline(parser->source, "extracts more than %d values", TG_MAX_EXTRACTED);
 		return;
 	}
 	step->target = parser->notes.extracts++;

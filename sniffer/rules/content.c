@@ -32,7 +32,9 @@ void tg_parse_operand(struct tg_parser *parser, struct tg_step *step, enum tg_op
 			step->variables |= 1 << which;
 			return;
 		}
-	tg_reject(parser, text, "a number, or a name from an earlier byte_extract");
+	tg_fail(parser,
+		"%s: expected a number, or a name from an earlier byte_extract, found '%.80s'",
+		parser->keyword->name, text);
 }
 
 /* Reads the bytes between a pair of '|', and returns the closing one. */
@@ -126,10 +128,15 @@ static void parse_position(struct tg_parser *parser, char *value)
 	if (parser->keyword->flags & TG_BARE)
 		step->operand[TG_SIZE] = step->text.count;
 	else if (modifier & (TG_HAS_DEPTH | TG_HAS_WITHIN))
-		tg_parse_operand(parser, step, TG_SIZE, value, step->text.count, most);
+		tg_parse_operand(parser, step, TG_SIZE, value, 1, most);
 	else
 		tg_parse_operand(parser, step, TG_OFFSET, value, modifier & relative ? -most : 0,
 				 most);
+	if (step->flags & TG_BOUNDED && !(step->variables >> TG_SIZE & 1) &&
+	    step->operand[TG_SIZE] < step->text.count)
+		tg_fail(parser,
+			"%s: expected a number from %u to %lld, since the content is that long",
+			parser->keyword->name, step->text.count, most);
 }
 
 static void parse_isdataat(struct tg_parser *parser, char *value)
@@ -169,7 +176,7 @@ void tg_finish_steps(struct tg_parser *parser)
 }
 
 const struct tg_keyword tg_content_keywords[] = {
-	{ "content", parse_content, 0, TG_ALWAYS },
+	{ "content", parse_content, 0, TG_ALWAYS | TG_STRICT },
 	{ "nocase", parse_flag, TG_NOCASE, TG_BARE },
 	{ "fast_pattern", parse_flag, TG_FAST, TG_BARE },
 	{ "endswith", parse_flag, TG_AT_END, TG_BARE },

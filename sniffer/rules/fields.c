@@ -18,7 +18,7 @@ struct tg_check *tg_add_check(struct tg_parser *parser, struct tg_check check)
 static struct tg_check *add_field(struct tg_parser *parser)
 {
 	parser->rule->flags |= TG_ON_PACKET;
-	return tg_add_check(parser, (struct tg_check){ .field = parser->keyword->detail });
+	return tg_add_check(parser, (struct tg_check){ .subject = parser->keyword->detail });
 }
 
 void tg_parse_operator(char **text, u8 *op, bool *negated)
@@ -40,7 +40,7 @@ void tg_parse_operator(char **text, u8 *op, bool *negated)
 	*negated = operators[i].negated;
 }
 
-static u32 field_number(struct tg_parser *parser, char *text, enum tg_field field)
+static u32 field_number(struct tg_parser *parser, char *text, enum tg_subject subject)
 {
 	static const u32 most[] = {
 		[TG_DSIZE] = 65535,	[TG_IP_ID] = 65535,    [TG_FRAGMENT_OFFSET] = 65535,
@@ -50,7 +50,7 @@ static u32 field_number(struct tg_parser *parser, char *text, enum tg_field fiel
 	};
 	bool hex = tg_skip(&text, "0x") || tg_skip(&text, "x");
 
-	return tg_number(parser, tg_trim(text), hex ? 16 : 10, 0, most[field] ?: 255);
+	return tg_number(parser, tg_trim(text), hex ? 16 : 10, 0, most[subject] ?: 255);
 }
 
 static void parse_comparison(struct tg_parser *parser, struct tg_check *check, char *value)
@@ -63,10 +63,10 @@ static void parse_comparison(struct tg_parser *parser, struct tg_check *check, c
 	upper = strstr(value, "<>") ?: strchr(value, '-');
 	if (upper && check->op == TG_EQUAL) {
 		check->op = TG_BETWEEN;
-		check->b = field_number(parser, upper + (*upper == '-' ? 1 : 2), check->field);
+		check->b = field_number(parser, upper + (*upper == '-' ? 1 : 2), check->subject);
 		*upper = 0;
 	}
-	check->a = field_number(parser, value, check->field);
+	check->a = field_number(parser, value, check->subject);
 	if (check->op == TG_BETWEEN && check->b <= check->a + 1ULL)
 		tg_fail(parser, "%s: no number lies strictly between %u and %u",
 			parser->keyword->name, check->a, check->b);
@@ -78,7 +78,7 @@ static void parse_number(struct tg_parser *parser, char *value)
 
 	parse_comparison(parser, check, *value == '"' ? tg_unquote(parser, value) : value);
 	/* In Suricata, dsize:!N does not match an empty packet. */
-	if (check->field == TG_DSIZE && check->op == TG_EQUAL && check->negated)
+	if (check->subject == TG_DSIZE && check->op == TG_EQUAL && check->negated)
 		parser->rule->refuses |= TG_NO_PAYLOAD;
 }
 
@@ -140,7 +140,7 @@ static u32 parse_letters(struct tg_parser *parser, const char *text, const char 
 static void parse_bits(struct tg_parser *parser, char *value)
 {
 	struct tg_check *check = add_field(parser);
-	const char *letters = check->field == TG_TCP_FLAGS ? "FSRPAUEC" : "MDR";
+	const char *letters = check->subject == TG_TCP_FLAGS ? "FSRPAUEC" : "MDR";
 	char modifier = 0;
 	u32 wanted = parse_letters(parser, tg_next(&value, ","), letters, &modifier);
 	u32 heeded = value && wanted ? ~parse_letters(parser, value, letters, &modifier) : ~0u;
@@ -160,7 +160,7 @@ static void parse_stream_size(struct tg_parser *parser, char *value)
 		EITHER
 	};
 	int who = tg_choice(parser, tg_next(&value, ","), "client server both either");
-	struct tg_check check = { .field = who == SERVER ? TG_SERVER_SIZE : TG_CLIENT_SIZE };
+	struct tg_check check = { .subject = who == SERVER ? TG_SERVER_SIZE : TG_CLIENT_SIZE };
 	char *op = tg_next(&value, ","), *rest = op;
 	bool negated;
 
@@ -170,9 +170,9 @@ static void parse_stream_size(struct tg_parser *parser, char *value)
 	if (*rest || rest == op)
 		tg_reject(parser, op, "one of < > = != <= >=");
 	check.negated = negated;
-	check.a = field_number(parser, value, check.field);
+	check.a = field_number(parser, value, check.subject);
 	tg_add_check(parser, check)->or_next = who == EITHER;
-	check.field = TG_SERVER_SIZE;
+	check.subject = TG_SERVER_SIZE;
 	if (who >= BOTH)
 		tg_add_check(parser, check);
 	parser->notes.sized = true;

@@ -12,6 +12,9 @@
 #define MAX_RULE (1u << 20)
 #define BOM "\xef\xbb\xbf"
 
+/* For a fault of the file, which no other rule can make up for. */
+#define fail_file(parser, ...) (tg_set_error(parser, __VA_ARGS__), longjmp((parser)->unreadable, 1))
+
 /* Appends one line to the parser's text, without its line end. False at the end of the file. */
 static bool read_line(struct tg_parser *parser, gzFile file)
 {
@@ -21,10 +24,11 @@ static bool read_line(struct tg_parser *parser, gzFile file)
 
 	while ((c = gzgetc(file)) >= 0 && c != '\n' && c != '\r') {
 		if (!c)
-			tg_fail(parser,
+			fail_file(
+				parser,
 				"a zero byte: this is UTF-16 or not text. Save the rules as UTF-8");
 		if (parser->text.count > MAX_RULE)
-			tg_fail(parser, "the line is longer than %u bytes", MAX_RULE);
+			fail_file(parser, "the line is longer than %u bytes", MAX_RULE);
 		*tg_push(parser->text) = c;
 	}
 	if (c == '\r') {
@@ -36,8 +40,8 @@ static bool read_line(struct tg_parser *parser, gzFile file)
 	cause = gzerror(file, &status);
 	if (status != Z_OK) {
 		parser->line = 0;
-		tg_fail(parser, "cannot read it:%s",
-			strrchr(cause, ':') ? strrchr(cause, ':') + 1 : "");
+		fail_file(parser, "cannot read it:%s",
+			  strrchr(cause, ':') ? strrchr(cause, ':') + 1 : "");
 	}
 	return c >= 0 || parser->text.count > start;
 }
@@ -62,7 +66,7 @@ static char *read_rule(struct tg_parser *parser, gzFile file)
 			continue;
 		}
 		text = parser->text.items;
-		/* Files that were joined with cat have a mark in the middle too. */
+		/* Files that were joined with cat have a byte-order mark in the middle too. */
 		tg_skip(&text, BOM);
 		text = tg_trim(text);
 		if (!*text || *text == '#') {
@@ -85,47 +89,75 @@ static void free_copies(struct tg_parser *parser)
 	parser->copies.count = 0;
 }
 
+static bool is_utf8(const char *text)
+{
+	json_t *unicode = json_string(text);
+
+	json_decref(unicode);
+	return unicode;
+}
+
+/* False for a broken rule that ends the loading. */
+static bool parse_rule(struct tg_parser *parser, char *text)
+{
+	bool parsed = tg_parse_rule(parser, text);
+
+	free_copies(parser);
+	if (parsed)
+		return true;
+	tg_discard_rule(parser);
+	return !parser->source->broken || parser->input->keep_going;
+}
+
 static bool read_rules(struct tg_parser *parser, gzFile file)
 {
 	char *text;
 
-	if (setjmp(parser->failed))
+	if (setjmp(parser->unreadable))
 		return false;
 	while ((text = read_rule(parser, file))) {
-		json_t *unicode = json_string(text);
-
-		json_decref(unicode);
-		if (!unicode)
-			tg_fail(parser,
+		if (!is_utf8(text))
+			fail_file(
+				parser,
 				"the rule is not UTF-8. Save it so, and write raw bytes in a content as |E9|");
-		tg_parse_rule(parser, text);
-		free_copies(parser);
+		if (!parse_rule(parser, text))
+			return false;
 	}
 	return true;
 }
 
-bool tg_ruleset_load(struct tg_ruleset *set, const char *path, char *const *variables,
-		     enum tg_shell shell)
+static bool read_file(struct tg_parser *parser, const char *path)
 {
-	struct tg_parser parser = { .set = set, .variables = variables };
 	gzFile file = gzopen(path, "rb");
 	bool loaded;
 
-	set->shell = shell;
+	parser->file = parser->set->error_file = path;
+	parser->lines_read = parser->set->error_line = 0;
 	if (!file) {
-		snprintf(set->error, sizeof(set->error), "cannot open it: %s", strerror(errno));
+		snprintf(parser->set->error, sizeof(parser->set->error), "cannot open it: %s",
+			 strerror(errno));
 		return false;
 	}
-	loaded = read_rules(&parser, file);
+	loaded = read_rules(parser, file);
 	gzclose(file);
-	free_copies(&parser);
+	return loaded;
+}
+
+bool tg_ruleset_load(struct tg_ruleset *set, const struct tg_input *input)
+{
+	struct tg_parser parser = { .set = set, .input = input };
+	bool loaded = true;
+
+	set->target = input->target;
+	for (char *const *path = input->files; loaded && *path; path++)
+		loaded = read_file(&parser, *path);
 	free(parser.copies.items);
 	free(parser.text.items);
 	free(parser.included.items);
 	free(parser.excluded.items);
 	tdestroy(parser.sids, free);
 	if (loaded)
-		tg_decline_for_shell(set);
+		tg_decline_for_target(set);
 	return loaded;
 }
 
@@ -138,8 +170,11 @@ void tg_ruleset_free(struct tg_ruleset *set)
 	}
 	tg_each(regex, set->regexes)
 		pcre2_code_free(*regex);
-	tg_each(name, set->flowbits)
-		free(*name);
+	for (int kind = 0; kind < TG_VARIABLE_KINDS; kind++) {
+		tg_each(name, set->variables[kind])
+			free(*name);
+		free(set->variables[kind].items);
+	}
 	free(set->sources.items);
 	free(set->ranges.items);
 	free(set->checks.items);
@@ -147,5 +182,6 @@ void tg_ruleset_free(struct tg_ruleset *set)
 	free(set->effects.items);
 	free(set->bytes.items);
 	free(set->regexes.items);
-	free(set->flowbits.items);
+	free(set->clauses.items);
+	free(set->buffers.items);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* The rest of Suricata 8's vocabulary, which tells a rule that is beyond us from a misspelt one. */
+/* Suricata 8's vocabulary, which tells a rule that is not supported from a misspelt one. */
 #include "parser.h"
 
 #include <string.h>
@@ -63,7 +63,7 @@ static const char keywords[] =
 	"tcpv4-csum tcpv6-csum template2 tld tls.alpn tls.cert.chain.len tls.cert.expired "
 	"tls.cert.fingerprint tls.cert.issuer tls.cert.notafter tls.cert.notbefore "
 	"tls.cert.serial tls.cert.subject tls.cert.valid tls.certs tls.fingerprint tls.issuerdn "
-	"tls.random tls.random.bytes tls.random.time tls.sni tls.store tls.subject "
+	"tls.random tls.random.bytes tls.random.time tls.sni tls.reassembly tls.subject "
 	"tls.subjectaltname tls.version to.lowercase to.md5 to.sha1 to.sha256 to.uppercase "
 	"udp.hdr udpv4-csum udpv6-csum uricontent urilen url.decode vlan.id vlan.layers "
 	"websocket.flags websocket.mask websocket.opcode websocket.payload xbits xor "

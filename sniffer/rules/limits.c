@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* Which valid rules a shell cannot enforce in full. A rule is enforced whole or not at all. */
+/* Which valid rules a target cannot enforce in full. A rule is enforced whole or not at all. */
 #include "parser.h"
 
 #include <stdlib.h>
 
-static bool has_regex(const struct tg_ruleset *set, const struct tg_rule *rule)
+static bool has_step(const struct tg_ruleset *set, const struct tg_rule *rule,
+		     enum tg_step_kind kind)
 {
 	for (u32 i = 0; i < rule->steps.count; i++)
-		if (set->steps.items[rule->steps.first + i].kind == TG_REGEX)
+		if (set->steps.items[rule->steps.first + i].kind == kind)
 			return true;
 	return false;
 }
@@ -20,7 +21,7 @@ static const char *beyond_ebpf(const struct tg_ruleset *set, const struct tg_rul
 	if (rule->action == TG_PASS)
 		return "pass rules";
 	if (rule->checks.count || rule->effects.count)
-		return "flowbits or tests of header fields";
+		return "variables or tests of header fields";
 	if (rule->threshold)
 		return "thresholds";
 	if (rule->refuses & TG_NOT_REASSEMBLED)
@@ -39,46 +40,60 @@ static const char *beyond_ebpf(const struct tg_ruleset *set, const struct tg_rul
 	return NULL;
 }
 
-/* A rule that tests a flowbit is only as good as the rules that change it. */
-static bool decline_dependants(struct tg_ruleset *set, u32 *changed_by)
+/* For each variable, the sid of an unenforced rule that changes it, or 0. */
+typedef u32 changers[TG_VARIABLE_KINDS][TG_MAX_VARIABLES];
+
+/* A rule that tests a variable is only as good as the rules that change it. */
+static bool decline_dependants(struct tg_ruleset *set, changers *changed_by)
 {
+	static const char *const kinds[] = { "a flowbit", "a flowint", "an xbit" };
 	bool declined = false;
 
 	tg_each(source, set->sources)
 		for (u32 i = 0; source->reason && i < source->rule.effects.count; i++) {
-			u32 *sid =
-				&changed_by[set->effects.items[source->rule.effects.first + i].bit];
+			const struct tg_effect *effect =
+				&set->effects.items[source->rule.effects.first + i];
+			u32 *sid = &(*changed_by)[effect->kind][effect->variable];
 
-			*sid = *sid ?: source->sid;
+			*sid = *sid ?: source->rule.sid;
 		}
 	tg_each(source, set->sources)
 		for (u32 i = 0; !source->reason && i < source->rule.checks.count; i++) {
 			const struct tg_check *check =
 				&set->checks.items[source->rule.checks.first + i];
+			enum tg_variable_kind kind = tg_tested_kind(check);
 
-			if (check->field != TG_FLOWBIT || !changed_by[check->b])
+			if (kind == TG_VARIABLE_KINDS || !(*changed_by)[kind][check->b])
 				continue;
-			tg_decline(source,
-				   "tests a flowbit that sid %u changes, which is not enforced",
-				   changed_by[check->b]);
+			tg_decline(source, "tests %s that sid %u changes, which is not enforced",
+				   kinds[kind], (*changed_by)[kind][check->b]);
 			declined = true;
 		}
 	return declined;
 }
 
-void tg_decline_for_shell(struct tg_ruleset *set)
+static void decline_for_kernel(const struct tg_ruleset *set, struct tg_source *source)
 {
-	u32 *changed_by = tg_must(calloc(set->flowbits.count + 1, sizeof(u32)));
+	const struct tg_rule *rule = &source->rule;
+	const char *lacking;
 
-	tg_each(source, set->sources) {
-		const char *lacking =
-			set->shell == TG_EBPF ? beyond_ebpf(set, &source->rule) : NULL;
+	if (rule->application || source->tests_application)
+		tg_decline(source, "application parsers do not run in the kernel");
+	if (has_step(set, rule, TG_REGEX))
+		tg_decline(source, "pcre does not run in the kernel");
+	if (has_step(set, rule, TG_BASE64))
+		tg_decline(source, "base64_decode does not run in the kernel");
+	if (set->target == TG_EBPF && (lacking = beyond_ebpf(set, rule)))
+		tg_decline(source, "ebpf does not support %s", lacking);
+}
 
-		if (set->shell != TG_SNIFFER && has_regex(set, &source->rule))
-			tg_decline(source, "pcre does not run in the kernel");
-		if (lacking)
-			tg_decline(source, "ebpf does not support %s", lacking);
-	}
+void tg_decline_for_target(struct tg_ruleset *set)
+{
+	changers *changed_by = tg_must(calloc(1, sizeof(*changed_by)));
+
+	tg_each(source, set->sources)
+		if (set->target != TG_SNIFFER && !source->reason)
+			decline_for_kernel(set, source);
 	while (decline_dependants(set, changed_by))
 		;
 	free(changed_by);

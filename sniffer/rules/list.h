@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* A growing array. Rules are compiled once, at start-up, so running out of memory ends the program.
- */
+/* A growing array, for start-up only: running out of memory ends the program. */
 #pragma once
 
 #include <stddef.h>

@@ -23,7 +23,7 @@ static bool is_searchable(const struct tg_ruleset *set, struct tg_span text)
 {
 	u32 zeros = tg_leading_zeros(set->bytes.items + text.first, text.count);
 
-	return text.count >= TG_GRAM && (set->shell != TG_SNIFFER || text.count - zeros >= 3);
+	return text.count >= TG_GRAM && (set->target != TG_SNIFFER || text.count - zeros >= 3);
 }
 
 /* Varied bytes make a rare literal, and runs of one byte a common one. */
@@ -36,16 +36,20 @@ static u32 rarity(const u8 *text, u32 len)
 	return score;
 }
 
-const struct tg_step *tg_best_content(const struct tg_ruleset *set, const struct tg_rule *rule)
+const struct tg_step *tg_best_content(const struct tg_ruleset *set, struct tg_span steps,
+				      u32 *best_score)
 {
 	const struct tg_step *best = NULL;
-	u32 best_score = 0;
 
-	for (u32 i = 0; i < rule->steps.count; i++) {
-		const struct tg_step *step = &set->steps.items[rule->steps.first + i];
+	*best_score = 0;
+
+	for (u32 i = 0; i < steps.count; i++) {
+		const struct tg_step *step = &set->steps.items[steps.first + i];
 		struct tg_span text;
 		u32 score;
 
+		if (step->kind == TG_BASE64)
+			break;
 		if (step->kind != TG_CONTENT || step->flags & TG_NEGATED)
 			continue;
 		text = tg_literal_of(step);
@@ -53,9 +57,9 @@ const struct tg_step *tg_best_content(const struct tg_ruleset *set, const struct
 			continue;
 		score = step->flags & TG_FAST ? ~0u
 					      : rarity(set->bytes.items + text.first, text.count);
-		if (score > best_score) {
+		if (score > *best_score) {
 			best = step;
-			best_score = score;
+			*best_score = score;
 		}
 	}
 	return best;

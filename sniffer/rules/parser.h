@@ -16,24 +16,28 @@ enum {
 
 struct tg_parser {
 	struct tg_ruleset *set;
-	char *const *variables;
-	jmp_buf failed;
+	const struct tg_input *input;
+	const char *file;
+	jmp_buf unreadable, failed; /* the file, the rule */
+	jmp_buf declined; /* where parsing goes on after a value that only Suricata may be able to
+			     read */
 	u32 line, lines_read; /* a continued rule is known by its first line */
-	tg_list(char) text;   /* the rule in turn, cut up as it is read */
+	tg_list(char) text;   /* the current rule, cut up as it is read */
 	tg_list(struct tg_range) included, excluded;
 	tg_list(char *) copies; /* freed after each rule */
 	void *sids;		/* a tsearch() tree */
 
-	/* About the rule in turn: */
+	/* About the current rule: */
 	struct tg_source *source;
 	struct tg_rule *rule;
 	const struct tg_keyword *keyword;
 	struct tg_rule_notes {
-		char *extracted[TG_MAX_VARIABLES];
+		char *extracted[TG_MAX_EXTRACTED];
 		u32 extracts;
 		size_t content; /* the last one's step number, plus 1 */
 		u8 modifiers;
 		bool anchored, negated_hosts, sized, has_flow;
+		bool conditional; /* it has "requires", so it may be meant for another version */
 	} notes;
 };
 
@@ -44,13 +48,19 @@ struct tg_keyword {
 	enum {
 		TG_BARE = 1 << 0,   /* needs no value */
 		TG_ALWAYS = 1 << 1, /* read even in a rule that is not enforced */
+		TG_STRICT =
+			1
+			<< 2, /* we read every value that Suricata does, so any other is an error */
 	} flags;
 };
 
 /* text.c */
-__attribute__((noreturn, format(printf, 2, 3))) void tg_fail(struct tg_parser *parser,
-							     const char *format, ...);
-/* Fails with the keyword's name, the value, and what it should have been. */
+__attribute__((format(printf, 2, 3))) void tg_set_error(struct tg_parser *parser,
+							const char *format, ...);
+/* Only for a rule that Suricata rejects too. */
+#define tg_fail(parser, ...) (tg_set_error(parser, __VA_ARGS__), longjmp((parser)->failed, 1))
+/* For a value that cannot be read. It fails for a strict keyword, and otherwise declines the rule.
+ */
 __attribute__((noreturn)) void tg_reject(struct tg_parser *parser, const char *value,
 					 const char *expected);
 /* Records why a valid rule is not enforced. The first reason stands. */
@@ -69,7 +79,10 @@ int tg_index(const char *word, const char *choices);
 int tg_choice(struct tg_parser *parser, const char *word, const char *choices);
 
 /* rule.c */
-void tg_parse_rule(struct tg_parser *parser, char *text);
+/* Adds the rule to the set. If this returns false, the set's error says why. */
+bool tg_parse_rule(struct tg_parser *parser, char *text);
+/* Lists the rule that has just failed as not enforced. */
+void tg_discard_rule(struct tg_parser *parser);
 
 /* ranges.c */
 struct tg_span tg_parse_addresses(struct tg_parser *parser, char *text);
@@ -97,4 +110,4 @@ bool tg_foreign_keyword(const char *name);
 int tg_foreign_protocol(const char *name);
 
 /* limits.c */
-void tg_decline_for_shell(struct tg_ruleset *set);
+void tg_decline_for_target(struct tg_ruleset *set);

@@ -102,8 +102,7 @@ static void parse_address(struct tg_parser *parser, char *text, bool negated)
 		first &= ~hosts;
 		last |= hosts;
 	}
-	/* An IPv6 network such as ::/0 does not take in the IPv4 hosts that are stored inside it.
-	 */
+	/* IPv4 addresses are stored within ::ffff:0:0/96, but ::/0 must not match them. */
 	if (!ipv4 && first < ipv4_first && last > ipv4_last) {
 		note(parser, range(first, ipv4_first - 1), negated);
 		first = ipv4_last + 1;
@@ -121,8 +120,10 @@ static void parse_port(struct tg_parser *parser, char *text, bool negated)
 	note(parser, range(first, last), negated);
 }
 
-static const struct domain addresses = { { .name = "address" }, ~(u128)0, parse_address };
-static const struct domain ports = { { .name = "port" }, 65535, parse_port };
+static const struct domain addresses = { { .name = "address", .flags = TG_STRICT },
+					 ~(u128)0,
+					 parse_address };
+static const struct domain ports = { { .name = "port", .flags = TG_STRICT }, 65535, parse_port };
 
 static const char *look_up(char *const *variables, const char *name)
 {
@@ -137,7 +138,8 @@ static const char *look_up(char *const *variables, const char *name)
 
 static char *expand(struct tg_parser *parser, const char *name)
 {
-	const char *value = look_up(parser->variables, name) ?: look_up(stock_variables, name);
+	const char *value =
+		look_up(parser->input->variables, name) ?: look_up(stock_variables, name);
 
 	if (!value)
 		tg_fail(parser, "$%.80s is not defined. Give it a value with --var %.80s=VALUE",

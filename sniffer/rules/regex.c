@@ -39,7 +39,8 @@ static void parse_pcre(struct tg_parser *parser, char *value)
 
 	if (tg_skip(&value, "!"))
 		step->flags |= TG_NEGATED;
-	value = tg_unquote(parser, value);
+	if (*value == '"')
+		value = tg_unquote(parser, value);
 	end = strrchr(value, '/');
 	if (*value != '/' || end == value)
 		tg_reject(parser, value, "\"/PATTERN/FLAGS\"");
@@ -49,6 +50,8 @@ static void parse_pcre(struct tg_parser *parser, char *value)
 			     NULL);
 	if (!code) {
 		pcre2_get_error_message(error, cause, sizeof(cause));
+		if (error == PCRE2_ERROR_UTF_IS_DISABLED)
+			tg_reject(parser, value, "a pattern for bytes, not for UTF-8");
 		tg_fail(parser, "pcre: %s, at character %zu of the pattern", cause, offset);
 	}
 	step->text.first = parser->set->regexes.count;

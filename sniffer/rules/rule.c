@@ -3,6 +3,7 @@
 #include "parser.h"
 
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,23 +26,24 @@ static char *next_field(struct tg_parser *parser, char **rest)
 	return field;
 }
 
-static void parse_action(struct tg_parser *parser, const char *word)
+static void parse_action(struct tg_parser *parser, char *word)
 {
-	static const struct tg_keyword label = { .name = "action" };
+	static const struct tg_keyword label = { .name = "action", .flags = TG_STRICT };
 	int action;
 
 	parser->keyword = &label;
-	action = tg_choice(parser, word,
-			   "pass drop alert reject rejectsrc rejectdst rejectboth config");
+	action = tg_choice(parser, tg_next(&word, ":"),
+			   "pass drop alert reject rejectsrc rejectdst rejectboth config accept");
 	parser->rule->action = min_t(int, action, TG_ALERT);
 	if (action == TG_PASS)
 		parser->rule->flags |= TG_SILENT;
 	if (action > TG_ALERT)
-		tg_decline(parser->source,
-			   "the action %s is not supported, only alert, drop and pass", word);
+		tg_decline(parser->source, "only the actions alert, drop and pass are supported");
+	if (word)
+		tg_decline(parser->source, "the action's scope %.40s is not supported", word);
 }
 
-static void parse_protocol(struct tg_parser *parser, const char *word)
+static void parse_protocol(struct tg_parser *parser, char *hook)
 {
 	static const struct {
 		const char *names;
@@ -60,8 +62,11 @@ static void parse_protocol(struct tg_parser *parser, const char *word)
 		{ "icmpv4", TG_ICMP, TG_IPV6, 0 },
 		{ "icmpv6", TG_ICMP, TG_IPV4, 0 },
 	};
+	const char *word = tg_next(&hook, ":");
 	int transport;
 
+	if (hook)
+		tg_decline(parser->source, "the rule hook %.40s is not supported", hook);
 	for (size_t i = 0; i < ARRAY_SIZE(protocols); i++)
 		if (tg_index(word, protocols[i].names) >= 0) {
 			parser->rule->proto = protocols[i].proto;
@@ -78,7 +83,7 @@ static void parse_protocol(struct tg_parser *parser, const char *word)
 
 static void parse_header(struct tg_parser *parser, char *text)
 {
-	static const struct tg_keyword direction = { .name = "direction" };
+	static const struct tg_keyword direction = { .name = "direction", .flags = TG_STRICT };
 	struct tg_rule *rule = parser->rule;
 	int arrow;
 
@@ -115,10 +120,12 @@ static void parse_msg(struct tg_parser *parser, char *value)
 static void parse_identity(struct tg_parser *parser, char *value)
 {
 	u32 *number = (u32 *)((char *)parser->source + parser->keyword->detail);
+	bool is_sid = number == &parser->rule->sid;
 
-	if (*number)
-		tg_fail(parser, "%s is given twice", parser->keyword->name);
-	*number = tg_number(parser, value, 10, 1, 0xffffffff);
+	if (is_sid && *number)
+		tg_fail(parser, "sid is given twice");
+	*number = tg_number(parser, *value == '"' ? tg_unquote(parser, value) : value, 10, is_sid,
+			    0xffffffff);
 }
 
 static void parse_silence(struct tg_parser *parser, char *value)
@@ -131,9 +138,9 @@ static void ignore(struct tg_parser *parser, char *value)
 }
 
 static const struct tg_keyword general_keywords[] = {
-	{ "msg", parse_msg, 0, TG_ALWAYS },
-	{ "sid", parse_identity, offsetof(struct tg_source, sid), TG_ALWAYS },
-	{ "gid", parse_identity, offsetof(struct tg_source, gid), TG_ALWAYS },
+	{ "msg", parse_msg, 0, TG_ALWAYS | TG_STRICT },
+	{ "sid", parse_identity, offsetof(struct tg_source, rule.sid), TG_ALWAYS | TG_STRICT },
+	{ "gid", parse_identity, offsetof(struct tg_source, rule.gid), TG_ALWAYS },
 	{ "rev", parse_identity, offsetof(struct tg_source, rev), TG_ALWAYS },
 	{ "priority", parse_identity, offsetof(struct tg_source, priority), 0 },
 	{ "noalert", parse_silence, TG_SILENT, TG_BARE },
@@ -162,6 +169,12 @@ static const struct tg_keyword *find_keyword(const char *name)
 	return NULL;
 }
 
+static void parse_value(struct tg_parser *parser, char *value)
+{
+	if (!setjmp(parser->declined))
+		parser->keyword->parse(parser, value);
+}
+
 static void parse_option(struct tg_parser *parser, char *value)
 {
 	char *name = tg_next(&value, ":");
@@ -180,8 +193,9 @@ static void parse_option(struct tg_parser *parser, char *value)
 		tg_fail(parser, "%s needs a value, as in %s:VALUE;", keyword->name, keyword->name);
 	parser->keyword = keyword;
 	/* The rest of such a rule may refer to buffers and variables that were not read. */
-	if (!parser->source->reason || keyword->flags & TG_ALWAYS)
-		keyword->parse(parser, value);
+	if (parser->source->reason && !(keyword->flags & TG_ALWAYS))
+		return;
+	parse_value(parser, value);
 }
 
 static void parse_options(struct tg_parser *parser, char *text)
@@ -223,7 +237,7 @@ static void classify(struct tg_parser *parser)
 
 struct known_sid {
 	u64 id;
-	u32 line;
+	u32 source;
 };
 
 static int by_id(const void *a, const void *b)
@@ -231,50 +245,88 @@ static int by_id(const void *a, const void *b)
 	return memcmp(a, b, sizeof(u64));
 }
 
-static void claim_sid(struct tg_parser *parser)
+/* Takes a rule out of the set, so that no other rule depends on what it would have changed. */
+static void withdraw(struct tg_source *source, const char *reason)
 {
-	const struct tg_source *source = parser->source;
-	struct known_sid *known, *earlier;
-
-	if (!source->sid)
-		tg_fail(parser, "the rule has no sid. Add one, as in sid:1000001;");
-	known = tg_must(malloc(sizeof(*known)));
-	*known = (struct known_sid){ (u64)source->gid << 32 | source->sid, source->line };
-	earlier = *(struct known_sid **)tg_must(tsearch(known, &parser->sids, by_id));
-	if (earlier != known) {
-		free(known);
-		tg_fail(parser, "sid %u is already used on line %u", source->sid, earlier->line);
-	}
+	free(source->reason);
+	source->reason = tg_must(strdup(reason));
+	source->rule.effects.count = 0;
 }
 
-void tg_parse_rule(struct tg_parser *parser, char *text)
+/* Of two rules with the same gid and sid, the one with the higher rev stands. */
+static void claim_sid(struct tg_parser *parser)
 {
-	struct tg_ruleset *set = parser->set;
-	struct tg_source *source = tg_push(set->sources);
+	struct tg_source *source = parser->source, *other, *newer;
+	struct known_sid *known, *earlier;
+	char reason[512];
+
+	if (!source->rule.sid)
+		tg_fail(parser, "the rule has no sid. Add one, as in sid:1000001;");
+	known = tg_must(malloc(sizeof(*known)));
+	*known = (struct known_sid){ (u64)source->rule.gid << 32 | source->rule.sid,
+				     source->rule.source };
+	earlier = *(struct known_sid **)tg_must(tsearch(known, &parser->sids, by_id));
+	if (earlier == known)
+		return;
+	free(known);
+	other = &parser->set->sources.items[earlier->source];
+	if (other->rev == source->rev)
+		tg_fail(parser, "sid %u is already used on line %u of %s", source->rule.sid,
+			other->line, other->file);
+	newer = source->rev > other->rev ? source : other;
+	earlier->source = newer->rule.source;
+	snprintf(reason, sizeof(reason), "replaced by rev %u on line %u", newer->rev, newer->line);
+	withdraw(newer == source ? other : source, reason);
+}
+
+static void parse_text(struct tg_parser *parser, char *text)
+{
 	char *options = strchr(text, '('), *last = text + strlen(text) - 1;
 
-	source->line = parser->line;
-	source->text = tg_must(strdup(text));
-	source->rule = (struct tg_rule){
-		.checks.first = set->checks.count,
-		.steps.first = set->steps.count,
-		.effects.first = set->effects.count,
-		.source = set->sources.count - 1,
-	};
-	parser->source = source;
-	parser->rule = &source->rule;
-	parser->notes = (struct tg_rule_notes){ 0 };
 	if (!options)
 		tg_fail(parser, "'%.40s' is not a rule. A rule reads " SHAPE, text);
 	if (*last != ')')
 		tg_fail(parser,
 			"the rule does not end in ')'. To continue it, end the line in '\\'");
 	*options++ = *last = 0;
+	parser->notes.conditional = strstr(options, "requires:");
 	parse_header(parser, text);
 	parse_options(parser, options);
-	source->gid = source->gid ?: 1;
-	source->priority = source->priority ?: 3;
-	claim_sid(parser);
 	tg_finish_steps(parser);
 	classify(parser);
+	claim_sid(parser);
+}
+
+bool tg_parse_rule(struct tg_parser *parser, char *text)
+{
+	struct tg_ruleset *set = parser->set;
+
+	parser->source = tg_push(set->sources);
+	*parser->source = (struct tg_source){
+		.file = parser->file,
+		.line = parser->line,
+		.text = tg_must(strdup(text)),
+		.priority = 3,
+		.rule = { .gid = 1,
+			  .checks.first = set->checks.count,
+			  .steps.first = set->steps.count,
+			  .effects.first = set->effects.count,
+			  .clauses.first = set->clauses.count,
+			  .source = set->sources.count - 1 },
+	};
+	parser->rule = &parser->source->rule;
+	parser->notes = (struct tg_rule_notes){ 0 };
+	if (setjmp(parser->failed))
+		return false;
+	parse_text(parser, text);
+	return true;
+}
+
+void tg_discard_rule(struct tg_parser *parser)
+{
+	withdraw(parser->source, parser->set->error);
+	/* Suricata skips a rule whose requirements it does not meet, whatever else is in it. */
+	parser->source->broken = !parser->notes.conditional;
+	parser->rule->refuses = TG_TO_SERVER | TG_TO_CLIENT;
+	parser->included.count = parser->excluded.count = 0;
 }

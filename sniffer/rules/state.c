@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* The keywords that depend on earlier packets: flow, flowbits and thresholds. */
+/* The keywords that depend on earlier packets: flow, flowbits, xbits, flowint, thresholds. */
 #include "parser.h"
 
 #include <stdlib.h>
@@ -43,47 +43,115 @@ static void parse_flow(struct tg_parser *parser, char *value)
 			"flow: the options contradict each other, so the rule can never match");
 }
 
-static u32 flowbit(struct tg_parser *parser, const char *name)
+static u32 variable(struct tg_parser *parser, enum tg_variable_kind kind, const char *name)
 {
-	struct tg_ruleset *set = parser->set;
+	__typeof__(&parser->set->variables[0]) names = &parser->set->variables[kind];
 
 	if (!name || !*name)
-		tg_reject(parser, name, "the name of a flowbit");
-	tg_each(known, set->flowbits)
+		tg_reject(parser, name, "a name");
+	tg_each(known, *names)
 		if (!strcmp(*known, name))
-			return known - set->flowbits.items;
-	if (set->flowbits.count == TG_MAX_FLOWBITS)
-		tg_fail(parser, "the rules use more than %d flowbits", TG_MAX_FLOWBITS);
-	*tg_push(set->flowbits) = tg_must(strdup(name));
-	return set->flowbits.count - 1;
+			return known - names->items;
+	if (names->count == TG_MAX_VARIABLES)
+		tg_reject(parser, name, "one of the first 8192 names");
+	*tg_push(*names) = tg_must(strdup(name));
+	return names->count - 1;
+}
+
+static void add_effect(struct tg_parser *parser, struct tg_effect effect)
+{
+	*tg_push(parser->set->effects) = effect;
+	parser->rule->effects.count++;
+}
+
+/* These follow enum tg_change. */
+enum bit_command {
+	ISSET = TG_TOGGLE + 1,
+	ISNOTSET,
+	NOALERT,
+};
+
+static int bit_command(struct tg_parser *parser, char **value)
+{
+	int command =
+		tg_choice(parser, tg_next(value, ","), "set unset toggle isset isnotset noalert");
+
+	if (command == NOALERT)
+		parser->rule->flags |= TG_SILENT;
+	return command;
 }
 
 static void parse_flowbits(struct tg_parser *parser, char *value)
 {
-	enum {
-		ISSET = TG_TOGGLE + 1,
-		ISNOTSET,
-		NOALERT
-	};
-	int command =
-		tg_choice(parser, tg_next(&value, ","), "set unset toggle isset isnotset noalert");
+	int command = bit_command(parser, &value);
 
-	if (command == NOALERT) {
-		parser->rule->flags |= TG_SILENT;
-	} else if (command < ISSET) {
-		u32 bit = flowbit(parser, tg_next(&value, ""));
-
-		*tg_push(parser->set->effects) = (struct tg_effect){ command, bit };
-		parser->rule->effects.count++;
-	} else {
+	if (command < ISSET) {
+		add_effect(parser, (struct tg_effect){ TG_FLOWBITS, command,
+						       .variable = variable(parser, TG_FLOWBITS,
+									    tg_next(&value, "")) });
+	} else if (command != NOALERT) {
 		do {
-			struct tg_check check = { .field = TG_FLOWBIT, .a = command == ISSET };
+			struct tg_check check = { .subject = TG_FLOWBIT, .a = command == ISSET };
 
-			check.b = flowbit(parser, tg_next(&value, "|"));
+			check.b = variable(parser, TG_FLOWBITS, tg_next(&value, "|"));
 			check.or_next = !!value;
 			tg_add_check(parser, check);
 		} while (value);
 	}
+}
+
+static void parse_xbits(struct tg_parser *parser, char *value)
+{
+	int command = bit_command(parser, &value), track = -1;
+	u32 bit, seconds = 30;
+	char *word;
+
+	if (command == NOALERT)
+		return;
+	bit = variable(parser, TG_XBITS, tg_next(&value, ","));
+	while ((word = tg_next(&value, ",")))
+		if (tg_skip(&word, "track"))
+			track = tg_choice(parser, word, "ip_src ip_dst ip_pair");
+		else if (tg_skip(&word, "expire"))
+			seconds = tg_number(parser, word, 10, 1, 0xffffffff);
+		else
+			tg_reject(parser, word, "track or expire");
+	if (track < 0)
+		tg_reject(parser, "", "track");
+	if (command < ISSET)
+		add_effect(parser, (struct tg_effect){ TG_XBITS, command, track, bit, seconds });
+	else
+		tg_add_check(parser, (struct tg_check){ .subject = TG_XBIT,
+							.track = track,
+							.a = command == ISSET,
+							.b = bit });
+}
+
+static void parse_flowint(struct tg_parser *parser, char *value)
+{
+	u32 number = variable(parser, TG_FLOWINTS, tg_next(&value, ","));
+	struct tg_check check = { .subject = TG_FLOWINT, .b = number };
+	char *op = tg_next(&value, ",");
+	int change = tg_index(op, "= + -");
+	bool negated;
+
+	if (!value) {
+		check.subject = TG_FLOWINT_IS_SET;
+		check.a = tg_choice(parser, op, "isset notset isnotset") == 0;
+		tg_add_check(parser, check);
+		return;
+	}
+	check.a = tg_number(parser, tg_trim(value), 10, 0, 0xffffffff);
+	if (change >= 0) {
+		add_effect(parser, (struct tg_effect){ TG_FLOWINTS, change ? TG_ADD : TG_SET,
+						       .variable = number,
+						       .value = *op == '-' ? -check.a : check.a });
+		return;
+	}
+	tg_choice(parser, op, "== != < > <= >=");
+	tg_parse_operator(&op, &check.op, &negated);
+	check.negated = negated;
+	tg_add_check(parser, check);
 }
 
 static void parse_threshold(struct tg_parser *parser, char *value)
@@ -124,8 +192,10 @@ static void parse_threshold(struct tg_parser *parser, char *value)
 }
 
 const struct tg_keyword tg_state_keywords[] = {
-	{ "flow", parse_flow, 0, TG_ALWAYS },
+	{ "flow", parse_flow, 0, TG_ALWAYS | TG_STRICT },
 	{ "flowbits", parse_flowbits, 0, TG_ALWAYS },
+	{ "xbits", parse_xbits, 0, TG_ALWAYS },
+	{ "flowint", parse_flowint, 0, TG_ALWAYS },
 	{ "threshold", parse_threshold, TG_NO_THRESHOLD, 0 },
 	{ "detection_filter", parse_threshold, TG_AFTER, 0 },
 	{ 0 },

@@ -9,26 +9,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-void tg_fail(struct tg_parser *parser, const char *format, ...)
+void tg_set_error(struct tg_parser *parser, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(parser->set->error, sizeof(parser->set->error), format, args);
 	va_end(args);
+	parser->set->error_file = parser->file;
 	parser->set->error_line = parser->line;
-	longjmp(parser->failed, 1);
 }
 
 void tg_reject(struct tg_parser *parser, const char *value, const char *expected)
 {
-	tg_fail(parser, "%s: expected %s, found '%.80s'", parser->keyword->name, expected,
-		value ?: "");
+	char cause[400];
+
+	snprintf(cause, sizeof(cause), "%s: expected %s, found '%.80s'", parser->keyword->name,
+		 expected, value ?: "");
+	if (parser->keyword->flags & TG_STRICT)
+		tg_fail(parser, "%s", cause);
+	tg_decline(parser->source, "%s", cause);
+	longjmp(parser->declined, 1);
 }
 
 void tg_decline(struct tg_source *source, const char *format, ...)
 {
-	char reason[256];
+	char reason[512];
 	va_list args;
 
 	if (source->reason)

@@ -26,7 +26,7 @@ rec {
 
   image = { dir, ... }: "${dir}/rules.image";
 
-  # The kernel shells take their rules from the sniffer's compiler, which every kit holds.
+  # kmod and ebpf take their rules from the sniffer's compiler, which every kit holds.
   compileFor =
     engine: context:
     [
@@ -47,10 +47,13 @@ rec {
       [
         "packets"
         "bytes"
+        "bypassed_bytes"
         "dropped"
         "alerts"
         "uninspected"
         "undecided"
+        "unparsed"
+        "forgotten_blocks"
       ]
   );
 
