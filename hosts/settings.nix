@@ -40,13 +40,22 @@ in
   };
 
   rules = {
-    description = "The generated rules, which --rules replaces";
+    description = "The rules of every defence";
     params = {
+      home = {
+        default = "server";
+        choices = [
+          "server"
+          "client"
+          "both"
+        ];
+        description = "Whose subnet is $HOME_NET. With both, $EXTERNAL_NET is any.";
+      };
       count = {
         default = 1000;
         min = 0;
         max = 100000;
-        description = "Number of rules.";
+        description = "Number of generated rules, which --rules replaces.";
       };
       seed = {
         default = 1;

@@ -31,7 +31,7 @@ REQUEST = Request(
     duration=2,
     warmup=1,
     settings={},
-    rules=None,
+    rules=[],
     extensions=[],
     seed=1,
 )

@@ -2,7 +2,7 @@
 
 import difflib
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 FULL = (errno.ENOSPC, errno.EDQUOT)
 
@@ -23,6 +23,14 @@ class TrialError(TollgateError):
     """This trial measures nothing, but the next one may."""
 
 
+class StartError(TrialError):
+    """A defence or a server did not start."""
+
+    def __init__(self, message: str, logs: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.logs = logs or {}  # by file name
+
+
 class WorkloadError(TrialError):
     """The workload's tool or server failed, which says nothing against the defence's proof."""
 
@@ -36,6 +44,13 @@ def unknown(what: str, name: str, known: Iterable[str]) -> UsageError:
     nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.4)
     hint = f"Did you mean {nearest[0]}?" if nearest else f"Known: {', '.join(names) or 'none'}."
     return UsageError(f"unknown {what} '{name}'. {hint}")
+
+
+def listed(items: Iterable[str], limit: int = 8) -> str:
+    """The first items, each on an indented line of its own."""
+    lines = [item[:400] for item in items]
+    shown = lines if len(lines) <= limit + 1 else [*lines[:limit], f"and {len(lines) - limit:,} more"]
+    return "".join(f"\n  {line}" for line in shown)
 
 
 def full_disk(error: OSError) -> str:

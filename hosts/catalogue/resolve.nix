@@ -60,6 +60,8 @@ let
   defaultOf =
     param: if isPath (param.default or null) then toString param.default else param.default or null;
 
+  isPorts = name: builtins.match ".*_PORTS" name != null;
+
   fixed = [
     "build"
     "heavy"
@@ -94,6 +96,11 @@ let
         data = "${conventions.data}/${name}";
         out = "${conventions.builds}/${entry.variantOf or name}";
         rules = "${conventions.run}/${name}/${conventions.rules}";
+        ruleWords = [ ];
+        thresholds = "${conventions.run}/${name}/${conventions.thresholds}";
+        addressVariables = builtins.filter (name: !isPorts name) (attrNames topology.variables);
+        portVariables = builtins.filter isPorts (attrNames topology.variables);
+        workers = null;
         marker = "${conventions.marker}0";
         position = 0;
         queue = 0;

@@ -15,6 +15,28 @@ let
       cmakeFlags = [ "-DENABLE_STATIC_DAQ=OFF" ];
       postFixup = "wrapProgram $out/bin/snort --add-flags '--daq-dir ${libdaq.lib}/lib/daq'";
     });
+
+  command =
+    {
+      params,
+      rules,
+      dir,
+      ...
+    }:
+    [
+      (if params.binary == null then "snort" else params.binary)
+      "-c"
+      "${dir}/snort.lua"
+      "-R"
+      rules
+      "-l"
+      dir
+      "-Q"
+      "--daq"
+      "nfq"
+      "-s"
+      65535
+    ];
 in
 {
   description = "Snort 3 with Hyperscan, inline on NFQUEUE";
@@ -58,27 +80,27 @@ in
   };
   enforces = "all";
   files =
-    { variables, ... }:
+    {
+      variables,
+      addressVariables,
+      portVariables,
+      ...
+    }:
     let
       inherit (builtins)
         attrNames
         concatStringsSep
-        filter
-        match
         replaceStrings
+        sort
+        stringLength
         ;
       # Snort takes the variables in no certain order, so none may name another.
-      once = replaceStrings (map (name: "$" + name) (attrNames variables)) (
-        builtins.attrValues variables
-      );
+      # The longest come first, or $LAB would be found in $LAB_HOSTS.
+      names = sort (a: b: stringLength a > stringLength b) (attrNames variables);
+      once = replaceStrings (map (name: "$" + name) names) (map (name: variables.${name}) names);
       flat = value: if once value == value then value else flat (once value);
       table =
-        ports:
-        concatStringsSep ", " (
-          map (name: "${name} = '${flat variables.${name}}'") (
-            filter (name: (match ".*_PORTS" name != null) == ports) (attrNames variables)
-          )
-        );
+        group: concatStringsSep ", " (map (name: "['${name}'] = '${flat variables.${name}}'") group);
     in
     {
       "snort.lua" = ''
@@ -91,7 +113,7 @@ in
         detection = { hyperscan_literals = true, pcre_to_regex = true }
         -- Under offloads, checksums are not filled in yet.
         network = { checksum_eval = 'none' }
-        ips = { variables = { nets = { ${table false} }, ports = { ${table true} } } }
+        ips = { variables = { nets = { ${table addressVariables} }, ports = { ${table portVariables} } } }
         alert_fast = { file = true }
       '';
       # Snort 3 writes a content's modifiers after commas. Its drop is for one packet, and lets the
@@ -129,29 +151,15 @@ in
         ]
     );
   queues = { params, ... }: params.queues;
+  check = context: command context ++ [ "-T" ];
   start =
-    {
-      params,
-      rules,
-      queue,
-      dir,
-      ...
-    }:
+    { params, queue, ... }@context:
     [
       "stdbuf"
       "-oL"
-      (if params.binary == null then "snort" else params.binary)
-      "-c"
-      "${dir}/snort.lua"
-      "-R"
-      rules
-      "-l"
-      dir
-      "-Q"
-      "--daq"
-      "nfq"
-      "-s"
-      65535
+    ]
+    ++ command context
+    ++ [
       "-z"
       params.queues
       "--id-zero"

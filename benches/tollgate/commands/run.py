@@ -53,6 +53,7 @@ def _refuse_others(option: str, *allowed: str) -> None:
 )
 @click.option("--duration", type=click.IntRange(1, 86_400), metavar="S", help="Seconds in each timed window.")
 @options.rules
+@options.variables
 @click.option(
     "--common-rules", is_flag=True, help="Give every defence only the rules that all of them enforce."
 )
@@ -101,7 +102,8 @@ def command(
     profile: str,
     trials: int | None,
     duration: int | None,
-    rules: Path | None,
+    rules: tuple[Path, ...],
+    variables: tuple[str, ...],
     common_rules: bool,
     settings: tuple[str, ...],
     extensions: tuple[Path, ...],
@@ -129,6 +131,7 @@ def command(
     from tollgate.interface import preview
     from tollgate.kits import kit
     from tollgate.model.request import PROFILES, Request
+    from tollgate.planning.rules.variables import parse as parse_variables
     from tollgate.planning.selection import Selection
     from tollgate.run import session
     from tollgate.storage import store
@@ -169,7 +172,8 @@ def command(
             duration=duration or PROFILES[profile].duration,
             warmup=PROFILES[profile].warmup,
             settings=params.parse(options.catalogue(extensions).params, settings),
-            rules=rules,
+            rules=list(dict.fromkeys(rules)),
+            variables=parse_variables(variables),
             extensions=list(dict.fromkeys(extensions)),
             seed=seed,
             accelerator=accelerator,
@@ -193,6 +197,6 @@ def command(
         click.echo("Nothing to measure: this host skips all of it. --dry-run says why.", err=True)
     if dry_run:
         session.check(selection)
-        preview.show(selection)
+        preview.show(selection, preview.read_rules(selection))
     elif selection.share:
         sys.exit(session.run(selection, out, resumed, repeated))

@@ -17,6 +17,7 @@ from tollgate.interface import options
     "--workload", metavar="NAME", help="Start this workload's server, and show its client's command."
 )
 @options.rules
+@options.variables
 @options.settings
 @options.extensions
 @click.option("--inventory", type=options.FILE, help="The hosts and interfaces of the platform ssh.")
@@ -25,7 +26,8 @@ def command(
     role: Literal["client", "security", "server"],
     words: tuple[str, ...],
     workload: str | None,
-    rules: Path | None,
+    rules: tuple[Path, ...],
+    variables: tuple[str, ...],
     settings: tuple[str, ...],
     extensions: tuple[Path, ...],
     inventory: Path | None,
@@ -34,6 +36,7 @@ def command(
     from tollgate.catalogue import params
     from tollgate.kits import kit
     from tollgate.model.request import PROFILES, Request
+    from tollgate.planning.rules.variables import parse as parse_variables
     from tollgate.planning.selection import Selection
     from tollgate.run import shell
 
@@ -47,7 +50,8 @@ def command(
         duration=profile.duration,
         warmup=profile.warmup,
         settings=params.parse(catalogue.params, settings),
-        rules=rules,
+        rules=list(dict.fromkeys(rules)),
+        variables=parse_variables(variables),
         extensions=list(dict.fromkeys(extensions)),
         seed=0,
         inventory=inventory,

@@ -21,7 +21,16 @@ extensions = click.option(
     metavar="FILE.nix",
     help="Your own defences, workloads and suites.",
 )
-rules = click.option("--rules", type=FILE, help="Rules in Suricata's syntax, in place of the generated ones.")
+rules = click.option(
+    "--rules",
+    multiple=True,
+    type=click.Path(exists=True, resolve_path=True, path_type=Path),
+    help="Rules in Suricata's syntax, in place of the generated ones: a file, a folder or a .tar.gz. "
+    "May be repeated.",
+)
+variables = click.option(
+    "--var", "variables", multiple=True, metavar="NAME=VALUE", help="Set a rule variable, such as HTTP_PORTS."
+)
 settings = click.option(
     "--set",
     "settings",

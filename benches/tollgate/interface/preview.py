@@ -1,15 +1,42 @@
 """Shows a plan without running it."""
 
+from collections.abc import Iterator
+
 from rich.console import Console
 from rich.table import Table
 
-from tollgate.host import kvm
-from tollgate.planning import root
+from tollgate.errors import listed
+from tollgate.host import kvm, prerequisites
+from tollgate.kits import kit
+from tollgate.model.plan import Plan
+from tollgate.planning import resolver, root
 from tollgate.planning.estimate import Duration, clock
 from tollgate.planning.selection import Selection
 
 
-def show(selection: Selection) -> None:
+def read_rules(selection: Selection) -> Plan | None:
+    """The whole plan, if the user gave rules or their settings. Reading those takes the kit's sniffer."""
+    if not selection.has_rule_inputs:
+        return None
+    prerequisites.install()
+    return resolver.resolve(selection, kit.obtain().sniffer)
+
+
+def _rule_lines(plan: Plan) -> Iterator[str]:
+    for cell in plan.share:
+        for each in cell.chain:
+            if each.ruleset:
+                counts = each.ruleset.counts(cell.job.timed.all_flows)
+                yield (
+                    f"Rules: {each.name} gets {counts.loaded:,}, of which {counts.blocking:,} block and "
+                    f"{counts.alerting:,} only alert; {counts.applicable:,} apply to {cell.workload}"
+                )
+    yield from (f"warning: {warning}" for warning in plan.warnings)
+    if plan.doubts:
+        yield f"warning: these rules look broken. A run asks the defence itself:{listed(plan.doubts)}"
+
+
+def show(selection: Selection, plan: Plan | None) -> None:
     request = selection.request
     rows: dict[tuple[str, str, str], list[str]] = {}
     for cell in selection.share:
@@ -24,6 +51,8 @@ def show(selection: Selection) -> None:
             console.print(f"Sweep: {key} = {', '.join(map(str, values))}")
     for skipped in selection.skipped:
         console.print(f"Skipped: {skipped.config}, {skipped.workload}: {skipped.reason}")
+    for line in dict.fromkeys(_rule_lines(plan) if plan else ()):
+        console.print(line, soft_wrap=True)
 
     as_root = bool(root.reasons(selection))
     known = kvm.known(as_root) if request.accelerator == "auto" else request.accelerator

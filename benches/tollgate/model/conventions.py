@@ -10,6 +10,8 @@ RUN = _SHARED["run"]
 DATA = _SHARED["data"]
 BUILDS = _SHARED["builds"]
 RULES = _SHARED["rules"]
+THRESHOLDS = _SHARED["thresholds"]
+SURICATA_YAML = _SHARED["suricata_yaml"]
 COUNT = _SHARED["count"]
 QUEUES_EACH = 64  # netfilter queue numbers for each defence of a chain
 

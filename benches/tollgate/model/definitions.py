@@ -85,6 +85,7 @@ class Param(Definition):
     paper: Value | None = None  # the default under the paper profile
     # The default is the value of this setting, up to `max`.
     follows: Literal["client.cpus", "security.cpus", "server.cpus"] | None = None
+    format: Literal["suricata.yaml"] | None = None  # of a file that the harness reads and adapts
     meets: str | None = None  # the entry's need that a value of this parameter does away with
 
 
@@ -200,7 +201,9 @@ class Defence(Runnable):
     roles: list[Role] = Field(default=["security"], min_length=1)
     link: LinkNeeds = LinkNeeds()
     enforces: str | None = None  # "all" of the run's rules, or those that this engine of the sniffer can
+    reads_thresholds: bool = Field(default=False, alias="readsThresholds")  # the context's `thresholds`
     setup: Commands = []
+    check: Command | None = None  # after the setup, fails if the user's rules or files cannot be loaded
     start: Command | None = None
     ready: Ready = Ready()
     queues: int | None = Field(

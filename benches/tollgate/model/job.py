@@ -24,6 +24,7 @@ class ResolvedDefence:
     by_role: dict[Role, Defence]
     files: Mapping[Role, Mapping[str, bytes]]  # its `files`, file parameters and rules, by their paths
     ruleset: Ruleset | None
+    custom: bool = False  # it takes rules, variables or a suricata.yaml from the user
 
     @property
     def role(self) -> Role:

@@ -50,6 +50,9 @@ class Plan:
             found.setdefault(cell.config, {})[cell.link] = None
         return {config: list(links) for config, links in found.items()}
 
+    warnings: Sequence[str] = ()  # what the defences leave out of the user's files
+    doubts: Sequence[str] = ()  # rules that the sniffer cannot read, though the run's defences may
+
     @property
     def share(self) -> list[ResolvedCell]:
         """The cells that this run or shard measures."""

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from tollgate.model.definitions import Value
 
@@ -27,6 +27,17 @@ PROFILES = {
 }
 
 
+def _paths(value: object) -> object:
+    """Results of format 1 have one path for the rules, or none."""
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | Path) else value
+
+
+def _with_parents(path: str) -> list[Path]:
+    return [Path(path), *Path(path).parents]
+
+
 class Request(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -39,7 +50,8 @@ class Request(BaseModel):
     warmup: int
     settings: dict[str, list[Value]]
     defaults: dict[str, Value] = {}  # those of the run that this one repeats
-    rules: Path | None
+    rules: Annotated[list[Path], BeforeValidator(_paths)]  # files, folders and archives
+    variables: dict[str, str] = {}
     extensions: list[Path]
     seed: int
     accelerator: Literal["auto", "kvm", "tcg"] = "auto"
@@ -56,13 +68,20 @@ class Request(BaseModel):
     def with_files(self, places: Mapping[str, str]) -> "Request":
         """The same request, with each of its files in the place that `places` gives for it."""
 
-        def moved(file: Path | None) -> Path | None:
-            return file and Path(places.get(str(file), file))
+        # A folder has moved with the files in it.
+        moves = {
+            old: new
+            for file, place in places.items()
+            for old, new in zip(_with_parents(file), _with_parents(place), strict=False)
+        }
+
+        def moved(path: Path) -> Path:
+            return moves.get(path, path)
 
         return self.model_copy(
             update={
-                "rules": moved(self.rules),
-                "inventory": moved(self.inventory),
+                "rules": [moved(path) for path in self.rules],
+                "inventory": self.inventory and moved(self.inventory),
                 "extensions": [moved(file) for file in self.extensions],
                 "settings": {
                     key: [places.get(value, value) if isinstance(value, str) else value for value in values]

@@ -26,7 +26,8 @@ def collect(selection: Selection, read: Mapping[Path, bytes], generated: Mapping
         for path, data in found.items()
         if path in paths or path not in ours
     }
-    top = Path(os.path.commonpath([path.parent for path in found]) if found else "/")
+    folders = [*(path.parent for path in found), *filter(Path.is_dir, request.rules)]
+    top = Path(os.path.commonpath(folders) if folders else "/")
     made = {name: file.read_bytes() for name, file in generated.items()}
     return Inputs(
         top,

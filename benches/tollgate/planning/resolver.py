@@ -12,9 +12,9 @@ from tollgate.model.cell import Allotment, Cell
 from tollgate.model.definitions import ROLES, File, Role, Runnable
 from tollgate.model.job import Job, ResolvedDefence
 from tollgate.model.plan import Plan
-from tollgate.model.ruleset import Ruleset
-from tollgate.planning import input_cache, inputs, root, rulegen, schedule
-from tollgate.planning.rules import Rulebook
+from tollgate.planning import input_cache, inputs, root, schedule
+from tollgate.planning.rules.planner import RulePlanner
+from tollgate.planning.rules.verdicts import Sniffer
 from tollgate.planning.selection import Selection
 
 
@@ -51,17 +51,13 @@ class Resolver:
         self._known = selection.catalogue.all
         self._sniffer = sniffer
         self._files: dict[Path, bytes] = {}
-        self._generated: dict[str, Path] = {}
 
     def plan(self) -> Plan:
         selection = self._selection
         jobs = self._jobs(selection.cells)
         flows = dict.fromkeys(flow for job in jobs for flow in job.timed.all_flows)
-        rulebook = Rulebook.of(self._sniffer, self._known.topology, list(flows))
-        if self._request.rules:
-            self._read(self._request.rules)
-            rulebook.ruleset(self._request.rules, [])
-        chains = self._chains({_chain_key(cell): cell for cell in selection.cells}, rulebook)
+        rules = RulePlanner(selection, Sniffer(self._sniffer, self._known.topology, tuple(flows)), self._read)
+        chains = self._chains({_chain_key(cell): cell for cell in selection.cells}, rules)
         cells = {
             cell.key: cell.resolved(
                 self._known.platforms[cell.platform], self._allotments(cell), job, chains[_chain_key(cell)]
@@ -80,9 +76,11 @@ class Resolver:
             parameters=selection.parameters,
             legends=selection.legends,
             skipped=selection.skipped,
-            inputs=inputs.collect(selection, self._files, self._generated),
+            inputs=inputs.collect(selection, self._files, rules.generated),
             definitions=self._definitions(),
             root_reasons=root.reasons(selection),
+            warnings=rules.warnings,
+            doubts=rules.doubts,
         )
 
     def _allotments(self, cell: Cell) -> dict[Role, Allotment]:
@@ -122,7 +120,9 @@ class Resolver:
         values = self._selection.values(cell, name)
         uploads = {}
         for key, param in self._catalogue.params[name].items():
-            if params.kind(param) == "file" and (file := values[key]) is not None:
+            if (file := values[key]) is not None and param.format:
+                values[key] = f"{conventions.folder(name)}/{conventions.SURICATA_YAML}"
+            elif file is not None and params.kind(param) == "file":
                 values[key] = path = f"{conventions.folder(name)}/{key}{Path(str(file)).suffix}"
                 uploads[path] = self._read(Path(str(file)))
         return {"params": values, "links": self._links(cell), "mtu": cell.link.mtu}, uploads
@@ -143,39 +143,11 @@ class Resolver:
             for cell, timed, warmup, files in zip(cells, entries[::2], entries[1::2], uploads, strict=True)
         ]
 
-    def _rules_file(self, cell: Cell, name: str, rulebook: Rulebook) -> Path:
-        if file := self._selection.values(cell, name).get("rules") or self._request.rules:
-            # Otherwise a failed download would be measured as a very cheap ruleset.
-            if not rulebook.ruleset(Path(str(file)), []).rules:
-                raise UsageError(f"{file} holds no rule. To measure with none, use --set rules.count=0.")
-            return Path(str(file))
-        wanted = self._selection.values(cell, "rules")
-        label = f"generated-{wanted['count']}-{wanted['seed']}.rules"
-        if label not in self._generated:
-            text = rulegen.generate(int(str(wanted["count"])), int(str(wanted["seed"])))
-            folder = cache.entry(
-                "rules", cache.digest(label, text), lambda into: (into / label).write_text(text)
-            )
-            self._generated[label] = folder / label
-        return self._generated[label]
-
-    def _ruleset(self, cell: Cell, name: str, rulebook: Rulebook) -> Ruleset | None:
-        known = self._known.defences
-        if not known[name].enforces:
-            return None
-        names = (
-            {other for each in self._selection.cells for other in each.defences}
-            if self._request.common_rules
-            else {name}
-        )
-        engines = sorted({engine for other in names if (engine := known[other].enforces)})
-        return rulebook.ruleset(self._rules_file(cell, name, rulebook), engines)
-
     def _chains(
-        self, cells: Mapping[Hashable, Cell], rulebook: Rulebook
+        self, cells: Mapping[Hashable, Cell], rules: RulePlanner
     ) -> dict[Hashable, tuple[ResolvedDefence, ...]]:
         members = [
-            (key, cell, position, name, *self._context(cell, name))
+            (key, cell, position, name, rules.setup(cell, name), *self._context(cell, name))
             for key, cell in cells.items()
             for position, name in enumerate(cell.defences or ("none",))
         ]
@@ -183,6 +155,7 @@ class Resolver:
             (
                 name,
                 context
+                | setup.context
                 | {
                     "position": position,
                     "marker": conventions.marker(position),
@@ -191,19 +164,19 @@ class Resolver:
                     "cpus": self._selection.values(cell, role)["cpus"],
                 },
             )
-            for _, cell, position, name, context, _ in members
+            for _, cell, position, name, setup, context, _ in members
             for role in self._known.defences[name].roles
         ]
         entries = iter(self._catalogue.defences(queries))
         chains: dict[Hashable, tuple[ResolvedDefence, ...]] = dict.fromkeys(cells, ())
-        for key, cell, position, name, _, uploads in members:
+        for key, _, position, name, setup, _, uploads in members:
             by_role = {role: next(entries) for role in self._known.defences[name].roles}
-            if ruleset := self._ruleset(cell, name, rulebook):
-                text = ruleset.text(conventions.marker(position))
-                path = f"{conventions.folder(name)}/{conventions.RULES}"
-                uploads[path] = text.encode(errors="surrogateescape")
+            own = dict(setup.files)
+            if setup.ruleset:
+                own[conventions.RULES] = setup.ruleset.text(conventions.marker(position)).encode()
+            uploads |= {f"{conventions.folder(name)}/{file}": data for file, data in own.items()}
             files = {role: _files("defences", name, entry) | uploads for role, entry in by_role.items()}
-            chains[key] += (ResolvedDefence(name, position, by_role, files, ruleset),)
+            chains[key] += (ResolvedDefence(name, position, by_role, files, setup.ruleset, setup.custom),)
         return chains
 
 

@@ -72,9 +72,11 @@ class Selection:
         self.cells, unfit = self._cells(self._all_points(experiments))
         used = {key for cell in self.cells for key, _ in cell.chosen}
         if idle := sorted(request.settings.keys() - used):
-            raise UsageError(
-                f"--set {idle[0]} changes nothing: this run does not use {idle[0].partition('.')[0]}."
+            owner = idle[0].partition(".")[0]
+            unused = (
+                "generated rules" if owner == "rules" and request.rules and idle[0] != "rules.home" else owner
             )
+            raise UsageError(f"--set {idle[0]} changes nothing: this run does not use {unused}.")
         remote = any(catalogue.all.platforms[cell.platform].traits.remote for cell in self.cells)
         if remote and not request.inventory:
             raise UsageError("the platform ssh needs --inventory FILE, which names its hosts and interfaces.")
@@ -137,22 +139,42 @@ class Selection:
 
         return {name: value(f"{owner}.{name}") for name in self._declared[owner]}
 
-    def owners(self, defences: Sequence[str], workload: str) -> list[str]:
-        """The entries and groups of settings whose parameters bear on a cell."""
-        generated = self.request.rules is None and any(
-            self.catalogue.all.defences[name].enforces for name in defences
+    def _bearing(self, defences: Sequence[str], workload: str) -> list[str]:
+        """The parameters that bear on a cell, as NAME.PARAM."""
+        owners = (*ROLES, "link", *defences, workload)
+        keys = [f"{owner}.{name}" for owner in owners for name in self._declared[owner]]
+        if any(self.catalogue.all.defences[name].enforces for name in defences):
+            keys += ["rules.home"] if self.request.rules else ["rules.home", "rules.count", "rules.seed"]
+        return keys
+
+    def user_rules(self, cell: Cell, defence: str) -> list[Path]:
+        """Empty if the defence gets the generated rules."""
+        own = self.values(cell, defence).get("rules")
+        return [Path(str(own))] if own else self.request.rules
+
+    def suricata_yaml(self, cell: Cell, defence: str) -> Path | None:
+        values = self.values(cell, defence)
+        files = (values[name] for name, param in self._declared[defence].items() if param.format)
+        return next((Path(str(file)) for file in files if file), None)
+
+    @property
+    def has_rule_inputs(self) -> bool:
+        """Whether the user gave any rules, rule variables or suricata.yaml."""
+        return bool(self.request.rules or self.request.variables) or any(
+            self.suricata_yaml(cell, name)
+            or (self.catalogue.all.defences[name].enforces and self.user_rules(cell, name))
+            for cell in self.cells
+            for name in cell.defences
         )
-        return [*ROLES, "link", *(["rules"] if generated else []), *defences, workload]
 
     @cached_property
     def parameters(self) -> dict[str, list[Value]]:
         found: dict[str, dict[Value, None]] = {}
         for cell in self.cells:
-            for owner in self.owners(cell.defences, cell.workload):
-                for name, value in self.values(cell, owner).items():
-                    if value is not None:
-                        key = f"{owner}.{name}"
-                        found.setdefault(key, {})[self._show(key, value)] = None
+            for key in self._bearing(cell.defences, cell.workload):
+                owner, _, name = key.partition(".")
+                if (value := self.values(cell, owner)[name]) is not None:
+                    found.setdefault(key, {})[self._show(key, value)] = None
         # A parameter that only follows a swept setting is no sweep of its own.
         chosen = {key for cell in self.cells for key, _ in cell.chosen}
         return {
@@ -257,7 +279,7 @@ class Selection:
             platform, defences = self._parse(config)
             if workload not in self.catalogue.all.workloads:
                 raise unknown("workload", workload, self.catalogue.all.workloads)
-            keys = sorted(key for key in settings if key.partition(".")[0] in self.owners(defences, workload))
+            keys = sorted(settings.keys() & self._bearing(defences, workload))
             if math.prod(len(settings[key]) for key in keys) > MAX_CELLS:
                 raise UsageError(
                     f"the sweep has over {MAX_CELLS:,} points. Sweep fewer values, or split the run."
@@ -276,8 +298,8 @@ class Selection:
 
     def _cell(self, point: Point, chain: Mapping[str, Defence]) -> Cell:
         platform, defences, workload, config = point.platform, point.defences, point.workload, point.config
-        owners = self.owners(defences, workload)
-        chosen = tuple((key, value) for key, value in point.chosen if key.partition(".")[0] in owners)
+        bearing = self._bearing(defences, workload)
+        chosen = tuple((key, value) for key, value in point.chosen if key in bearing)
         shown = tuple((key, self._show(key, value)) for key, value in chosen)
         cell = Cell(
             config=self._names.get(config, config),

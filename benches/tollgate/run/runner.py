@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from tollgate import interrupts
-from tollgate.errors import NodeError, TrialError
+from tollgate.errors import NodeError, StartError, TrialError
 from tollgate.interface.progress import Progress
 from tollgate.kits.kit import Kit
 from tollgate.measuring import record
@@ -142,10 +142,8 @@ class Runner:
                         break
         except TrialError as error:
             if defences is None:
+                failure = TrialError(f"{first.defence} did not start: {error}")
+                logs = error.logs if isinstance(error, StartError) else {}
                 for cell in batch.cells:
-                    keep(
-                        cell,
-                        store.now(),
-                        TrialResult(failure=TrialError(f"{first.defence} did not start: {error}")),
-                    )
+                    keep(cell, store.now(), TrialResult(failure=failure, raw=dict(logs)))
             raise

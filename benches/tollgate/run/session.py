@@ -20,7 +20,7 @@ from tollgate.planning import preflight, resolver
 from tollgate.planning.estimate import Duration
 from tollgate.planning.selection import Selection
 from tollgate.platforms import accelerator
-from tollgate.run import flamegraph
+from tollgate.run import file_check, flamegraph
 from tollgate.run.runner import Runner
 from tollgate.storage import store
 from tollgate.storage.store import Store
@@ -43,7 +43,10 @@ def prepare(selection: Selection) -> tuple[Kit, Plan]:
     preflight.require_disk(selection)
     prerequisites.install()
     built = kit.obtain(selection.request.extensions, selection.contents)
-    return built, resolver.resolve(selection, built.sniffer)
+    plan = resolver.resolve(selection, built.sniffer)
+    for warning in plan.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    return built, plan
 
 
 def _describe(plan: Plan, built: Kit, chosen: Accelerator | None, root: bool) -> Run:
@@ -100,6 +103,8 @@ def run(
             described = _describe(plan, built, chosen, namespaces.root)
             if resumed:
                 resumed.require_unchanged(described)
+            else:
+                file_check.run(plan, built, namespaces, chosen)
             stored = stack.enter_context(
                 store.reopen(resumed.folder) if resumed else store.create(out, described, plan.inputs)
             )

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
-from tollgate.errors import TrialError
+from tollgate.errors import StartError, TrialError, listed, tail
 from tollgate.model import conventions
-from tollgate.model.definitions import CounterSource
+from tollgate.model.definitions import CounterSource, Defence
 from tollgate.model.job import ResolvedDefence
-from tollgate.testbed import nfqueue, readers, service
+from tollgate.testbed import nfqueue, readers, rejections, service
 from tollgate.testbed.node import Node
 from tollgate.testbed.service import Service
 from tollgate.testbed.testbed import Testbed
@@ -98,6 +98,23 @@ class UnreadableCounter(TrialError):
     pass
 
 
+def _launch(resolved: ResolvedDefence, definition: Defence, node: Node) -> Service | None:
+    """Runs the setup commands in one role, and starts the defence's process if it has one."""
+    try:
+        for command in definition.setup:
+            output = node.attempt(command, definition.ready.timeout, conventions.folder(resolved.name))
+            if output.fault:
+                raise StartError(
+                    f"{node.name}: {command[0]} {output.fault}.{tail(output.text)}",
+                    {f"{resolved.name}.log": output.text},
+                )
+        return Service(node, resolved.name, definition.start, definition.ready) if definition.start else None
+    except StartError as error:
+        if rejected := rejections.named(resolved.ruleset, "\n".join(error.logs.values())):
+            raise StartError(f"it rejects these rules:{listed(rejected)}", error.logs) from None
+        raise
+
+
 def start(resolved: ResolvedDefence, testbed: Testbed, stack: ExitStack) -> RunningDefence:
     """Closing `stack` stops it, also after a start that failed halfway."""
     running = RunningDefence(resolved, testbed)
@@ -116,11 +133,9 @@ def start(resolved: ResolvedDefence, testbed: Testbed, stack: ExitStack) -> Runn
         for command in reversed(definition.stop):
             stack.callback(stop, node, command, min(STOP_LIMIT, definition.ready.timeout))
         began = time.monotonic()
-        for command in definition.setup:
-            node.run(*command, cwd=folder, timeout=definition.ready.timeout)
-        if definition.start:
-            running.services.append(Service(node, resolved.name, definition.start, definition.ready))
-            stack.callback(running.services[-1].stop)
+        if started := _launch(resolved, definition, node):
+            running.services.append(started)
+            stack.callback(started.stop)
         running.startup += time.monotonic() - began
         if definition.queues:
             interface = testbed.links[role]["server" if role == "security" else "security"].interface

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from tollgate.errors import TrialError, tail
+from tollgate.errors import StartError, TrialError, tail
 from tollgate.model import conventions
 from tollgate.model.definitions import Ready
 from tollgate.testbed.node import Node
@@ -27,7 +27,8 @@ class Service:
         wanted = {"pattern": ready.log, "port": ready.port, "timeout": ready.timeout}
         if fault := node.call("processes.await_ready", name=name, log=self._log, **wanted):
             self.stop()
-            raise TrialError(f"{name} {fault}.{tail(self.log())}")
+            log = self.log()
+            raise StartError(f"{name} {fault}.{tail(log)}", {f"{name}.log": log})
 
     def require_running(self, subject: str) -> None:
         if self.ended.done():

@@ -1,44 +1,87 @@
-# Suricata's command line without the capture method. The testbed's addresses and what the harness reads are
-# set here and not in the configuration file, so that they hold under a user's own suricata.yaml too.
+# Suricata's command line without the capture method. The rule variables and what the harness reads are set
+# here and not in the configuration file, so that they hold under a user's own suricata.yaml too.
 {
   params,
   rules,
+  ruleWords,
+  thresholds,
   dir,
   variables,
+  addressVariables,
+  portVariables,
+  workers,
+  cpus,
   ...
 }:
 let
-  config = if params.config == null then "${dir}/tuned.yaml" else params.config;
-  set = builtins.concatMap (setting: [
+  inherit (builtins)
+    any
+    concatMap
+    filter
+    match
+    ;
+  own = params.config != null;
+  set = concatMap (setting: [
     "--set"
     setting
   ]);
+  group = kind: map (name: "vars.${kind}-groups.${name}=${variables.${name}}");
+
+  # These parsers are off by default, and Suricata rejects a rule for a parser that is off.
+  optionalParsers = {
+    dnp3 = "dnp3.*";
+    enip = "enip.*|cip_service";
+    modbus = "modbus";
+    pgsql = "pgsql.*";
+  };
+  neededParsers = filter (
+    parser: any (word: match optionalParsers.${parser} word != null) ruleWords
+  ) (builtins.attrNames optionalParsers);
+
+  # Without CPU affinity, the runmode autofp takes its number of workers only as a ratio to the online CPUs,
+  # and in a container those are all of the host's. The added half keeps rounding from losing a worker.
+  workerCount = if workers.count != null then workers.count else workers.perCpu * cpus;
+  withWorkerCount = [
+    "sh"
+    "-ec"
+    ''
+      ratio=$((($0 * 1000000 + 500000) / $(grep -c '^cpu[0-9]' /proc/stat)))e-6
+      exec "$@" --set threading.detect-thread-ratio=$ratio
+    ''
+    (builtins.floor workerCount)
+  ];
 in
-[
+(if workers != null then withWorkerCount else [ ])
+++ [
   "suricata"
   "-c"
-  config
+  (if own then params.config else "${dir}/tuned.yaml")
   "-S"
   rules
   "-l"
   dir
+  "--data-dir"
+  dir
   "--init-errors-fatal"
 ]
+++ set (group "address" addressVariables ++ group "port" portVariables)
+++ set (
+  if own then [ ] else map (parser: "app-layer.protocols.${parser}.enabled=yes") neededParsers
+)
 ++ set [
-  "vars.address-groups.HOME_NET=${variables.HOME_NET}"
-  "vars.address-groups.EXTERNAL_NET=${variables.EXTERNAL_NET}"
+  "default-rule-path=${dir}"
   "classification-file=${dir}/empty"
   "reference-config-file=${dir}/empty"
-  "threshold-file=${dir}/empty"
+  "threshold-file=${thresholds}"
   "stats.enabled=yes"
   "stats.interval=1"
   "unix-command.enabled=yes"
   "unix-command.filename=${dir}/command.socket"
   # The testbed sets the offloads, and its control measures what they cost.
   "capture.disable-offloading=no"
-  # Far behind the entries that a user's lists have.
-  "logging.outputs.99=console"
-  "logging.outputs.99.console.enabled=yes"
+  "logging.outputs.0=console"
+  "logging.outputs.0.console.enabled=yes"
+  # The index is far behind those of a user's own outputs.
   "outputs.99=fast"
   "outputs.99.fast.enabled=yes"
   "outputs.99.fast.filename=alerts.log"

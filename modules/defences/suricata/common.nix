@@ -1,7 +1,10 @@
 # What Suricata's modes share. `counters` are a mode's own.
 counters: {
   packages = {
-    nix = [ "suricata" ];
+    nix = [
+      "gnugrep"
+      "suricata"
+    ];
     debian = [ "suricata/trixie-backports" ];
   };
   params = {
@@ -12,17 +15,18 @@ counters: {
     };
     config = {
       type = "file";
+      format = "suricata.yaml";
       default = null;
       description = "Your own suricata.yaml, in place of the tuned one.";
     };
   };
   enforces = "all";
-  files =
-    { variables, ... }:
-    {
-      "tuned.yaml" = import ./yaml.nix (import ./tuned.nix variables);
-      "empty" = "";
-    };
+  readsThresholds = true;
+  files = _: {
+    "tuned.yaml" = import ./yaml.nix (import ./tuned.nix);
+    "empty" = "";
+  };
+  check = context: import ./command.nix context ++ [ "-T" ];
   ready.log = "Engine started";
 
   counters =

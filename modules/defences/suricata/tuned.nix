@@ -1,20 +1,5 @@
 # suricata.yaml: the fastest settings that still pass the proof.
-variables:
-let
-  inherit (builtins)
-    attrNames
-    filter
-    match
-    removeAttrs
-    ;
-  ports = filter (name: match ".*_PORTS" name != null) (attrNames variables);
-  addresses = removeAttrs variables ports;
-in
 {
-  vars = {
-    address-groups = addresses;
-    port-groups = removeAttrs variables (attrNames addresses);
-  };
   runmode = "workers";
   mpm-algo = "hs";
   spm-algo = "hs";
