@@ -1,44 +1,39 @@
-"""The command line."""
+"""The program's entry point. It imports next to nothing until Ctrl-C is handled."""
 
-import importlib
-import pkgutil
+import io
+import os
 import sys
 
-import click
-
-from tollgate import commands, interrupts
-from tollgate.errors import FULL, TollgateError, UsageError, full_disk, unknown
-from tollgate_analysis.errors import ResultsError
+from tollgate import interrupts
 
 
-class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+def _use_utf8() -> None:
+    """Results, definitions and users' files are UTF-8 in every locale. Only a terminal has the locale's."""
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        os.environ["PYTHONUTF8"] = "1"  # the programs that build the kit inherit it
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    import locale
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            if ctx.resilient_parsing:
-                return None
-            raise unknown("command", cmd_name, self.list_commands(ctx))
-        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
-        return command
-
-
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="tollgate", message="tollgate %(version)s")
-def tollgate() -> None:
-    """Measure what a security module costs, and prove that it was protecting meanwhile."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=locale.getencoding() if stream.isatty() else None, errors="replace")
 
 
 def main() -> None:
-    interrupts.install()
     try:
-        tollgate(prog_name="tollgate")
-    except (TollgateError, ResultsError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(error.status if isinstance(error, TollgateError) else UsageError.status)
-    except OSError as error:
-        if error.errno not in FULL:
+        interrupts.install()
+        _use_utf8()
+        from tollgate import commands
+
+        status = commands.execute()
+    except BaseException:
+        # Libraries turn an interrupt into errors of their own, above all while they are imported.
+        if interrupts.seen():
+            print("Interrupted.", file=sys.stderr)
+            sys.exit(interrupts.STATUS)
+        if not isinstance(sys.exception(), Exception):
             raise
-        print(f"error: {full_disk(error)}", file=sys.stderr)
-        sys.exit(TollgateError.status)
+        sys.excepthook(*sys.exc_info())
+        # Python's own status would be 1, which from `compare` means a regression.
+        status = os.EX_SOFTWARE
+    sys.exit(interrupts.STATUS if interrupts.seen() else status)

@@ -53,6 +53,13 @@ def listed(items: Iterable[str], limit: int = 8) -> str:
     return "".join(f"\n  {line}" for line in shown)
 
 
+def require_utf8(*names: object) -> None:
+    """Nix and run.json cannot hold other names of files."""
+    for name in map(str, names):
+        if any("\udc80" <= character <= "\udcff" for character in name):
+            raise UsageError(f"the name {name} is not UTF-8. Rename the file or folder.")
+
+
 def full_disk(error: OSError) -> str:
     return f"{error.filename or 'cannot write'}: {error.strerror}. Free some space there."
 

@@ -1,15 +1,14 @@
 """Ctrl-C, a scheduler's SIGTERM and a closed terminal all end a command in the same way."""
 
 import signal
-import threading
 
 STATUS = 130
 
-_seen = threading.Event()
+_seen: list[int] = []
 
 
-def _interrupt(*_: object) -> None:
-    _seen.set()
+def _interrupt(number: int, _frame: object) -> None:
+    _seen.append(number)
     raise KeyboardInterrupt
 
 
@@ -21,7 +20,7 @@ def install() -> None:
 
 
 def seen() -> bool:
-    return _seen.is_set()
+    return bool(_seen)
 
 
 def honour() -> None:

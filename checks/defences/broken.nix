@@ -59,7 +59,7 @@ in
       ready.timeout = 0.3;
     };
     hangs-in-start = {
-      start = "sleep 600";
+      start = "echo starting up; sleep 600";
       ready = {
         log = "never";
         timeout = 0.3;

@@ -28,10 +28,10 @@ ON_THE_SERVER = {
     "hangs-in-start": "was not ready after 0.3 s",
 }
 LITTER = {
-    "leaves-a-rule": "sctp",
-    "leaves-a-qdisc": "clsact",
-    "leaves-a-sysctl": "ip_default_ttl is 9",
-    "leaves-a-policy": "192.0.2.1",
+    "leaves-a-rule": "table ip filter holds: .*sctp.*\n.*`stop`: nft delete table ip filter",
+    "leaves-a-qdisc": "clsact.*\n.*`stop`: tc qdisc delete dev to-server clsact",
+    "leaves-a-sysctl": "ip_default_ttl is 9.*\n.*`stop`: sysctl -w net/ipv4/ip_default_ttl=64",
+    "leaves-a-policy": "192.0.2.1.*\n.*`stop`: ip xfrm policy flush",
     "leaves-a-process": "the process",
     "hangs-in-stop": "sh hung",
 }
@@ -43,7 +43,7 @@ def measure(tollgate, names, workload, *more):
 
 
 def warning(result, name):
-    return re.search(rf"warning: {name} .*|$", result.stderr)[0]
+    return re.search(rf"warning: {name} .*\n.*|$", result.stderr)[0]
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +71,12 @@ def test_a_defence_that_hangs_or_fails_its_own_proof_gets_no_valid_trial(local, 
     assert ON_THE_SERVER[name] in last(local, name).reason
 
 
+def test_a_failed_start_keeps_its_log(local):
+    assert (
+        "starting up" in (local.folder / last(local, "hangs-in-start").raw / "hangs-in-start.log").read_text()
+    )
+
+
 def test_an_own_proof_holds_under_the_wrap_and_no_proof_is_marked(local):
     assert last(local, "read-only").proof.status == "proven"
     assert last(local, "tidy").proof.status == "unproven"
@@ -79,7 +85,7 @@ def test_an_own_proof_holds_under_the_wrap_and_no_proof_is_marked(local):
 
 @pytest.mark.parametrize("name", LITTER)
 def test_litter_is_named_and_no_later_trial_shares_its_boot(local, name):
-    assert LITTER[name] in warning(local, name)
+    assert re.search(LITTER[name], warning(local, name))
     for trial, following in zip(local.trials, local.trials[1:], strict=False):
         assert trial.defence != name or following.boot != trial.boot
 

@@ -1,7 +1,6 @@
 """tollgate run."""
 
 import secrets
-import sys
 from pathlib import Path
 from typing import Literal
 
@@ -199,4 +198,4 @@ def command(
         session.check(selection)
         preview.show(selection, preview.read_rules(selection))
     elif selection.share:
-        sys.exit(session.run(selection, out, resumed, repeated))
+        click.get_current_context().exit(session.run(selection, out, resumed, repeated))

@@ -1,11 +1,13 @@
 """Options that several commands take."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from tollgate.errors import require_utf8
 from tollgate.interface import completion
 
 if TYPE_CHECKING:
@@ -47,6 +49,7 @@ def catalogue(files: Sequence[Path]) -> "Catalogue":
     from tollgate.host import prerequisites
     from tollgate.kits import kit
 
+    require_utf8(*sys.argv[1:], *files)
     prerequisites.install(prerequisites.NIX)
     given = kit.given()
     return Catalogue((*(given.extensions if given else ()), *dict.fromkeys(files)))

@@ -9,10 +9,30 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from tollgate.model.cell import Cell
+from tollgate.model.cell import Cell, ResolvedCell
 from tollgate.model.plan import Plan
+from tollgate.model.request import Request
 from tollgate.planning.estimate import Duration, clock
 from tollgate_analysis.records import Trial
+
+
+def shell_command(request: Request, cell: ResolvedCell) -> list[str]:
+    """Opens a shell in this cell's testbed, with the same rules, files and parameters."""
+    config, settings = cell.config, dict(cell.chosen)
+    if cell.kind == "control":
+        config = f"{cell.platform}/none"
+        settings |= {"link.mtu": cell.link.mtu, "link.offloads": cell.link.offloads}
+    has_rules = any(each.ruleset for each in cell.chain)
+    options: dict[str, Sequence[object]] = {
+        "--workload": [cell.workload],
+        "--with": request.extensions,
+        "--rules": request.rules if has_rules else [],
+        "--var": [f"{name}={value}" for name, value in request.variables.items() if has_rules],
+        "--set": [f"{key}={value}" for key, value in settings.items()],
+        "--inventory": [request.inventory] if cell.platform_entry.traits.remote else [],
+    }
+    words = [word for option, values in options.items() for value in values for word in (option, str(value))]
+    return ["tollgate", "shell", config, cell.chain[0].role, *words]
 
 
 class Progress:
@@ -21,7 +41,7 @@ class Progress:
     def __init__(self, plan: Plan, duration: Duration, folder: Path, stored: Sequence[Trial]) -> None:
         self._duration = duration
         self._folder = folder
-        self._extensions = [word for file in plan.request.extensions for word in ("--with", str(file))]
+        self._request = plan.request
         self._total = len(plan.share) * plan.request.trials
         self._done = 0
         self._expected = duration.total()
@@ -50,7 +70,7 @@ class Progress:
         self._expected += self._overhead * sum(map(self._duration.trial, cells))
 
     def _status(self) -> str:
-        # Scales the estimate by the pace so far. The added minute keeps the first trials from swinging it.
+        # Scales the estimate by the pace so far. A minute on both sides keeps it steady in the first trials.
         pace = (time.monotonic() - self._began + 60) / (self._expected_so_far + 60)
         left = clock(max(0, self._expected - self._expected_so_far) * pace)
         return f"[{self._done}/{max(self._total, self._done)}, {left} left]"
@@ -64,11 +84,11 @@ class Progress:
     def warn(self, message: str) -> None:
         self._console.print(f"warning: {message}", style="yellow")
 
-    def finished(self, cell: Cell, trial: Trial) -> None:
+    def finished(self, cell: ResolvedCell, trial: Trial) -> None:
         self._done += 1
         self._expected_so_far += self._overhead * self._duration.trial(cell)
         if not trial.valid:
-            shell = shlex.join(["tollgate", "shell", cell.config, "security", *self._extensions])
+            shell = shlex.join(shell_command(self._request, cell))
             self._console.print(
                 f"error: {cell.config}, {cell.workload}: this trial measures nothing: {trial.reason}\n"
                 f"  Its logs: {self._folder / trial.raw}\n  Look around with: {shell}",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from tollgate.errors import UsageError
+from tollgate.errors import UsageError, require_utf8
 
 # A file is held in memory, sent to the roles and copied into the results.
 LIMIT = 256_000_000
@@ -14,6 +14,7 @@ Read = Callable[[Path], bytes]  # reads a file, and has it stored with the resul
 
 @cache
 def read(file: Path) -> bytes:
+    require_utf8(file)
     try:
         if (size := file.stat().st_size) > LIMIT:
             raise UsageError(f"{file} has {size / 1e6:,.0f} MB, and an input may have {LIMIT / 1e6:.0f} MB.")

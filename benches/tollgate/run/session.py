@@ -139,6 +139,9 @@ def _finish(stored: Store) -> None:
     earlier = sys.exception()
     try:
         finish(stored.folder)
+    except KeyboardInterrupt:
+        print(f"The report is not written yet. {_how_to_resume(stored)}", file=sys.stderr)
+        raise
     except OSError as error:
         if error.errno not in FULL:
             raise

@@ -1,6 +1,6 @@
 """The leak check: after a defence has stopped, its roles have to be as they were before it started."""
 
-import re
+import shlex
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,36 +10,38 @@ from dataclasses import dataclass, field
 
 from tollgate.model import conventions
 from tollgate.model.definitions import Role
+from tollgate.testbed import network_state
+from tollgate.testbed.network_state import Item
 from tollgate.testbed.testbed import Testbed
 from tollgate_analysis.records import Link
-
-LIST_STATE = """
-nft --stateless list ruleset
-printf '%s\\n' link address 'route show table all' rule | ip -oneline -batch -
-ip -oneline xfrm state 2>/dev/null && ip -oneline xfrm policy || true
-tc qdisc
-for interface; do ethtool --show-features "$interface"; done
-cat /proc/net/netfilter/nfnetlink_queue /proc/net/ip_tables_names 2>/dev/null || true
-"""
 
 # A process takes a moment to end, and the kernel to free a program.
 SETTLING = 2.0
 
 
+def _reset(setting: str, value: str) -> str | None:
+    kind, _, name = setting.partition(" ")
+    return shlex.join(["sysctl", "-w", f"{name}={value}"]) if kind == "sysctl" else None
+
+
 @dataclass(frozen=True)
 class Snapshot:
-    lines: Counter[str]  # hooks, queues, routes, tunnels and link settings
+    items: Counter[Item]
     settings: dict[str, str]
 
-    def changes(self, clean: "Snapshot") -> list[str]:
-        # A setting that one of them lacks belongs to a module that came or went.
+    def changes(self, clean: "Snapshot") -> list[Item]:
+        """The most telling come first: a rule says more than the chain that holds it."""
+        added = sorted(self.items - clean.items, key=lambda it: ("policy accept" in it.text, -len(it.text)))
+        # An interface that was there before has been changed, and must not be deleted.
+        spared = {f"ip link delete {item.link}" for item in clean.items if item.link}
         return [
-            *sorted(self.lines - clean.lines, key=lambda line: ("policy accept" in line, -len(line))),
-            *(f"it has lost {line}" for line in sorted(clean.lines - self.lines)),
+            *(Item(item.text) if item.removal in spared else item for item in added),
+            *(Item(f"it has lost {text}") for text in sorted(item.text for item in clean.items - self.items)),
+            # A setting that only one snapshot has belongs to a module that came or went.
             *(
-                f"{name} is {value}, and was {clean.settings[name]}"
+                Item(f"{name} is {value}, and was {was}", _reset(name, was))
                 for name, value in self.settings.items()
-                if clean.settings.get(name, value) != value
+                if (was := clean.settings.get(name, value)) != value
             ),
         ]
 
@@ -52,8 +54,14 @@ class Resource:
     folder: str = field(default="", compare=False)  # a process's working directory
     stock: bool = field(default=False, compare=False)  # a module that ships with the kernel
 
-    def __str__(self) -> str:
-        return f"the {self.kind} {self.name} is still there" + (f": {self.detail}" if self.detail else "")
+    @property
+    def item(self) -> Item:
+        removals = {
+            "module": f"rmmod {self.name}",
+            "mount": f"umount {self.name.rpartition(' on ')[2]}",
+        }
+        detail = f": {self.detail}" if self.detail else ""
+        return Item(f"the {self.kind} {self.name} is still there{detail}", removals.get(self.kind))
 
 
 class RoleCheck:
@@ -71,14 +79,8 @@ class RoleCheck:
         settings = self._node.submit(
             "state.settings", interfaces=self._interfaces, own_kernel=self._own_kernel
         )
-        text = self._node.shell(LIST_STATE, *self._interfaces)
-        # A table without a chain is no hook, and a link's state follows its carrier with a delay.
-        lines = Counter(
-            re.sub(r" state \w+|NO-CARRIER,| refcnt \d+| \[.*\]$", "", line.strip())
-            for line in text.splitlines()
-            if not re.match(r"table |\s*}?$", line)
-        )
-        return Snapshot(lines, self._node.result(settings))
+        items = network_state.parse(self._node.shell(network_state.SCRIPT, *self._interfaces))
+        return Snapshot(items, self._node.result(settings))
 
     def _resources(self) -> list[Resource]:
         found = self._node.call("state.resources", own_kernel=self._own_kernel, data=conventions.DATA)
@@ -92,10 +94,10 @@ class RoleCheck:
         self._before = set(self._resources())
 
     def after_start(self) -> None:
-        """Workloads bring processes, modules and mounts too, but never while a defence starts."""
+        """What has appeared during the start is the defence's, since no workload runs at that time."""
         self._added = set(self._resources()) - self._before
 
-    def _strays(self, defences: Sequence[str]) -> list[str]:
+    def _strays(self, defences: Sequence[str]) -> list[Item]:
         folders = [conventions.folder(name) for name in defences]
         left = [
             each
@@ -113,9 +115,9 @@ class RoleCheck:
         if stock and self._own_kernel:
             self._node.attempt(["rmmod", *(each.name for each in stock)])
         self._added -= set(stock)
-        return [str(each) for each in left if not each.stock]
+        return [each.item for each in left if not each.stock]
 
-    def _changes(self, defences: Sequence[str]) -> list[str]:
+    def _changes(self, defences: Sequence[str]) -> list[Item]:
         strays = self._strays(defences)  # first, since it unloads modules
         return self._snapshot().changes(self._clean[self._link]) + strays
 
@@ -123,7 +125,8 @@ class RoleCheck:
         deadline = None
         while changes := self._changes(defences):
             if time.monotonic() > (deadline := deadline or time.monotonic() + SETTLING):
-                return changes[0][:160]
+                removal = changes[0].removal
+                return changes[0].text[:200] + (f"\n  Add to its `stop`: {removal}" if removal else "")
             time.sleep(0.1)
         return None
 
