@@ -30,34 +30,47 @@ def _cost(found: list[Cost]) -> str:
         return "No cost can be given, since no valid trial has a baseline to be compared with."
     # An emulator's ratios stand in only where there are no others.
     rated = [cost for cost in rated if not cost.cell.emulated] or rated
-    ordered = sorted(rated, key=_speed)
     noisy = sum(cost.verdict == costs.NOISY for cost in rated)
     if noisy == len(rated):
         return "The trials are too noisy to tell any cost."
+    references = {cost.cell.baseline.label for cost in rated if cost.cell.baseline}
+    named = len(references) == 1 and any(cost.cell.unusual_baseline for cost in rated)
+    reference = references.pop() if named else "the baseline"
+    speeds = [cost for cost in rated if not cost.cell.measures_latency]
+    delays = [cost for cost in rated if cost.cell.measures_latency]
+    parts = [
+        _clause(speeds, _speed, formats.percent, ("keeps", "keep"), f"of the performance of {reference}"),
+        _clause(delays, _ratio, formats.factor, ("has", "have"), f"the latency of {reference}"),
+    ]
+    if noisy:
+        parts.append(f"{noisy} of the {len(rated)} ratios {'is' if noisy == 1 else 'are'} too noisy to tell")
+    single = all(len(cost.cell.paired) == 1 for cost in rated)
+    text = "; ".join(filter(None, parts)) + (", going by one trial each." if single else ".")
+    return text.replace("the", "The", 1) if text.startswith("the ") else text
+
+
+def _clause(
+    found: list[Cost],
+    size: Callable[[Cost], float],
+    show: Callable[[float], str],
+    verb: tuple[str, str],
+    of_what: str,
+) -> str:
+    """Such as "A keeps 10% to 30% of X and B keeps 60%". `verb` holds its singular and its plural."""
+
+    def amount(*ends: Cost) -> str:
+        rough = "roughly " if any(cost.uncertain for cost in ends) else ""
+        return rough + formats.extremes(map(size, ends), show)
+
+    ordered = sorted(found, key=size)
     by_name: dict[str, list[Cost]] = defaultdict(list)
     for cost in ordered:
         by_name[_name(cost.cell)].append(cost)
-    references = {cost.cell.baseline for cost in ordered if cost.cell.baseline}
-    names = {cell.label for cell in references}
-    if len(names) == 1 and any(cost.cell.unusual_baseline for cost in ordered):
-        reference = f"the performance of {names.pop()}"
-    else:
-        reference = "the baseline's performance"
-    if len(by_name) <= MOST_NAMED:
-        first, *others = [(name, _range(each)) for name, each in by_name.items()]
-        parts = [
-            f"{first[0]} keeps {first[1]} of {reference}",
-            *(f"{name} keeps {kept}" for name, kept in others),
-        ]
-        text = formats.some(parts)
-    else:
-        least, most = (f"{_share(cost)} ({_place(cost.cell)})" for cost in (ordered[0], ordered[-1]))
-        text = f"The {len(by_name)} configurations keep from {least} to {most} of {reference}"
-    if noisy:
-        text += f"; {noisy} of the {len(rated)} ratios {'is' if noisy == 1 else 'are'} too noisy to tell"
-    elif all(len(cost.cell.paired) == 1 for cost in ordered):
-        text += ", going by one trial each"
-    return f"{text}."
+    if len(by_name) > MOST_NAMED:
+        least, most = (f"{amount(cost)} ({_place(cost.cell)})" for cost in (ordered[0], ordered[-1]))
+        return f"the {len(by_name)} configurations {verb[1]} from {least} to {most} {of_what}"
+    parts = [f"{name} {verb[0]} {amount(each[0], each[-1])}" for name, each in by_name.items()]
+    return formats.some([f"{parts[0]} {of_what}", *parts[1:]]) if parts else ""
 
 
 def _name(cell: CellResult) -> str:
@@ -69,19 +82,14 @@ def _place(cell: CellResult) -> str:
     return ", ".join(filter(None, [f"{_name(cell)} on {cell.workload}", cell.point]))
 
 
-def _speed(cost: Cost) -> float:
-    """The ratio, turned so that more is better."""
+def _ratio(cost: Cost) -> float:
     assert cost.cell.ratio
-    return cost.cell.ratio.value ** (1 if cost.cell.first.higher_is_better else -1)
+    return cost.cell.ratio.value
 
 
-def _share(cost: Cost) -> str:
-    return ("roughly " if cost.uncertain else "") + formats.percent(_speed(cost))
-
-
-def _range(ordered: list[Cost]) -> str:
-    rough = "roughly " if ordered[0].uncertain or ordered[-1].uncertain else ""
-    return rough + formats.extremes(map(_speed, ordered), formats.percent)
+def _speed(cost: Cost) -> float:
+    """The ratio, inverted for a time, so that more is better."""
+    return _ratio(cost) if cost.cell.first.higher_is_better else 1 / _ratio(cost)
 
 
 def _protection(subjects: list[CellResult]) -> str:

@@ -102,6 +102,10 @@ class CellResult:
         return self.first.headline == EFFICACY
 
     @property
+    def measures_latency(self) -> bool:
+        return self.first.headline.startswith("latency")
+
+    @property
     def setup(self) -> str:
         return f"{self.first.platform}/{self.first.defence}"
 
@@ -126,7 +130,11 @@ class CellResult:
         return self.settings(self.swept)
 
     def settings(self, params: Mapping[str, Value]) -> str:
-        return formats.settings({self.labels.get(name, name): value for name, value in params.items()})
+        """With the user's labels. The workload's own parameters need no prefix beside its name."""
+        own = f"{self.first.workload}."
+        return formats.settings(
+            {self.labels.get(name, name.removeprefix(own)): params[name] for name in params}
+        )
 
     @property
     def marks(self) -> list[str]:

@@ -78,6 +78,12 @@ class Cost:
         return intervals.arithmetic(added) if added else None
 
     @property
+    def load(self) -> str:
+        """The traffic beside which a latency was measured, since a defence that passes less may delay less."""
+        throughput = self.cell.mean("client", "throughput") if self.cell.measures_latency else None
+        return f"beside {formats.amount(throughput, 'bit/s', interval=False)}" if throughput else ""
+
+    @property
     def saturated(self) -> str:
         """The role that was saturated in at least half of the trials, or "varies" if several share that."""
         roles = Counter(sample.trial.saturated for sample in self.cell.valid if sample.trial.saturated)
@@ -221,7 +227,7 @@ def _row(cost: Cost) -> Row:
         "notes": "; ".join(cost.notes),
     }
     shown = {
-        "Value": formats.amount(cell.value, cell.unit),
+        "Value": f"{formats.amount(cell.value, cell.unit)} {cost.load}",
         "Ratio": " of ".join(filter(None, [cost.ratio_text, cell.unusual_baseline])),
         "Verdict": cost.finding,
         "Added CPU": formats.added(cost.added_cpu, cost.cpu_unit),

@@ -105,7 +105,12 @@ def _figures(rows: list[Cost]) -> list[str]:
         ]
         for cost in rows
     ]
-    heading = [rows[0].cell.first.headline, "ratio", f"+CPU {unit}" if largest.added_cpu else "", "proof"]
+    heading = [
+        formats.metric(rows[0].cell.first.headline),
+        "ratio",
+        f"+CPU {unit}" if largest.added_cpu else "",
+        "proof",
+    ]
     cells = [list(map(formats.printable, line)) for line in [heading, *body]]
     return tabulate(
         cells, tablefmt="plain", disable_numparse=True, colalign=("right", "left", "left", "left")
@@ -117,6 +122,7 @@ def _remarks(cost: Cost) -> list[str]:
     remarks = [
         f"ratio to {cell.unusual_baseline}" if cell.unusual_baseline else "",
         "" if cost.verdict in (costs.WORSE, costs.BETTER, "baseline") else cost.verdict,
+        cost.load,
         protection.rule_counts(cell),
         f"stops {formats.percent(cost.stopped.value)}"
         if cost.stopped and cell.first.kind == "defence"

@@ -27,6 +27,7 @@ WORKLOADS = {
     "fio": ("rate", "1/s", 20e3),
     "nginx": ("rate", "1/s", 30e3),
     "unpack": ("time", "s", 2.0),
+    "latency-under-load": ("latency_p50", "s", 1e-4),
     "efficacy": ("stopped_share", "1", 1.0),
 }
 SIX_TOOLS = list(WORKLOADS)[:6]
@@ -99,7 +100,7 @@ def trial(setup, workload, block, value, detail=()):
         "proof": Proof(kind="blocks-marker", status="proven"),
         "rules": RULES if defence in ("suricata", "sniffer", "kmod") else None,
         "headline": headline,
-        "higher_is_better": headline != "time",
+        "higher_is_better": unit != "s",
         "saturated": "security" if kind == "defence" else "client",
         "metrics": [Metric(role="client", metric=headline, value=value, unit=unit), *detail],
         "raw": f"raw/{defence}/{block}",

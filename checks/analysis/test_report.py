@@ -160,6 +160,34 @@ def test_an_uncertain_ratio_does_not_look_firm(tmp_path, noise, blocks, firm):
     assert ('class="uncertain"' not in (path / "report.html").read_text()) == firm
 
 
+@pytest.mark.parametrize(
+    ("levels", "workloads", "answer"),
+    [
+        (
+            {"sniffer": 0.6, "suricata": 0.1},
+            ["redis"],
+            "b2 suricata keeps 10% of the performance of the baseline and b3 sniffer keeps 60%.",
+        ),
+        (
+            {"sniffer": 2},
+            ["unpack", "latency-under-load"],
+            "b3 sniffer keeps 50% of the performance of the baseline; "
+            "b3 sniffer has 2.00\N{MULTIPLICATION SIGN} the latency of the baseline.",
+        ),
+        (
+            {"a": 0.2, "b": 0.3, "c": 0.4, "d": 0.5},
+            ["fio"],
+            "The 4 configurations keep from 20% (container/a on fio) to 50% (container/d on fio) "
+            "of the performance of the baseline.",
+        ),
+    ],
+)
+def test_the_report_opens_with_the_answer(levels, workloads, answer):
+    setups = [PAIR[0], *(Setup(f"container/{name}", level) for name, level in levels.items())]
+    result = reading.report(trials(setups, workloads, noise=1e-6))
+    assert result.answer == [answer, "The proof held in every valid trial."]
+
+
 def test_the_closing_table_never_breaks_a_name():
     names = ["container-in-vm/suricata-afpacket+nftables", "container/a-defence-of-my-own", "vm/short"]
     setups = [Setup(name, 0.001, {"rules.count": n}) for name in names for n in (10, 100_000)]
