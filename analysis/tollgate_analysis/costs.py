@@ -79,7 +79,7 @@ class Cost:
 
     @property
     def load(self) -> str:
-        """The traffic beside which a latency was measured, since a defence that passes less may delay less."""
+        """The traffic beside a latency. A defence that passes less of it may also delay less."""
         throughput = self.cell.mean("client", "throughput") if self.cell.measures_latency else None
         return f"beside {formats.amount(throughput, 'bit/s', interval=False)}" if throughput else ""
 
