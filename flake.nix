@@ -46,7 +46,9 @@
       checks.${system} = kit.checks // {
         inherit (tools) lint unit;
         inherit downstream;
+        closures = import ./checks/nixos/closures.nix { inherit pkgs kit; };
         heavy = import ./checks/nixos/heavy.nix { inherit pkgs kit; };
+        quiet = import ./checks/nixos/quiet.nix { inherit pkgs kit; };
       };
       devShells.${system}.default = tools.shell;
       formatter.${system} = tools.formatter;

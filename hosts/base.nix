@@ -1,5 +1,19 @@
-# What the agent and the harness call inside every role, whatever the defence and the workload.
+# What every kit holds, whatever the run.
 {
+  # The baseline, the sniffer, which reads every run's rules, and the workloads of the profiles.
+  entries = [
+    "none"
+    "sniffer"
+    "fio"
+    "iperf3-tcp"
+    "mysql"
+    "netperf-rr"
+    "netperf-stream"
+    "nuttcp"
+    "redis"
+  ];
+
+  # The programs that the agent and the harness call inside every role.
   packages = {
     nix = [
       "bash"

@@ -1,4 +1,4 @@
-# Refuses tollgate.* values that the catalogue has no place for.
+# Refuses names in tollgate.* that the catalogue lacks. The harness checks a setting's value, as it does for --set.
 {
   config,
   lib,
@@ -7,61 +7,19 @@
 let
   cfg = config.tollgate;
   inherit (cfg.build) catalogue;
-  show = lib.generators.toPretty { multiline = false; };
 
   among = option: known: name: {
     assertion = known ? ${name};
     message = "${option}: there is no '${name}'. Known: ${lib.concatStringsSep ", " (lib.attrNames known)}.";
   };
 
-  nixTypes = {
-    float = [
-      "int"
-      "float"
-    ];
-    file = [
-      "path"
-      "string"
-    ];
-    path = [
-      "path"
-      "string"
-    ];
-  };
-
-  fits =
-    option: param: value:
-    let
-      type = param.type or (builtins.typeOf param.default);
-      wanted =
-        if !lib.elem (builtins.typeOf value) (nixTypes.${type} or [ type ]) then
-          "of type ${type}"
-        else if param ? choices && !lib.elem value param.choices then
-          "one of ${show param.choices}"
-        else if param ? min && value < param.min then
-          "at least ${show param.min}"
-        else if param ? max && value > param.max then
-          "at most ${show param.max}"
-        else
-          null;
-    in
-    {
-      assertion = wanted == null;
-      message = "${option} is ${show value}, but has to be ${wanted}.";
-    };
-
   settable = catalogue.settings // catalogue.defences // catalogue.workloads;
   setting =
-    name: key: value:
-    let
-      params = settable.${name}.params or { };
-    in
-    if !settable ? ${name} then
-      among "tollgate.settings" settable name
-    else if !params ? ${key} then
-      among "tollgate.settings.${name}" params key
+    name: key: _:
+    if settable ? ${name} then
+      among "tollgate.settings.${name}" settable.${name}.params or { } key
     else
-      fits "tollgate.settings.${name}.${key}" params.${key} value;
+      among "tollgate.settings" settable name;
 in
 {
   assertions =

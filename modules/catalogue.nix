@@ -48,11 +48,35 @@ let
           null;
     };
 
-  enabled = lib.filterAttrs (_: entry: entry.enable) (cfg.defences // cfg.workloads);
+  entries = cfg.defences // cfg.workloads;
   originalOf = name: (catalogue.defences // catalogue.workloads).${name}.variantOf or name;
-  builds = lib.concatMapAttrs (
-    name: entry: lib.optionalAttrs (entry.build != null) { ${originalOf name} = entry.build; }
-  ) enabled;
+
+  contentsOf =
+    names:
+    let
+      chosen = lib.filterAttrs (name: entry: lib.elem name names && entry.enable) entries;
+      packages = lib.unique (
+        cfg.packages
+        ++ [ python ]
+        ++ map (package "hosts/base.nix") catalogue.base.packages.nix
+        ++ lib.concatMap (entry: entry.packages) (lib.attrValues chosen)
+      );
+    in
+    {
+      inherit packages;
+      programs = pkgs.buildEnv {
+        name = "tollgate-programs";
+        # With equal priorities, the first package that has a program wins, as on a PATH.
+        paths = map (package: lib.setPrio lib.meta.defaultPriority (lib.getBin package)) packages;
+        ignoreCollisions = true;
+        pathsToLink = [ "/bin" ];
+      };
+      opt = pkgs.linkFarm "tollgate-opt" (
+        lib.concatMapAttrs (
+          name: entry: lib.optionalAttrs (entry.build != null) { ${originalOf name} = entry.build; }
+        ) chosen
+      );
+    };
 in
 {
   tollgate = {
@@ -60,27 +84,16 @@ in
     workloads = lib.mapAttrs (defaults "workloads") catalogue.workloads;
     platforms = lib.mapAttrs (defaults "platforms") catalogue.platforms;
 
+    preinstalled = lib.mkDefault (lib.attrNames entries);
+
     build = {
-      inherit catalogue;
+      inherit catalogue contentsOf;
+      inherit (contentsOf (lib.attrNames entries)) packages programs opt;
       agent = [
         python.interpreter
         "-m"
         "tollgate_agent"
       ];
-      packages = lib.unique (
-        cfg.packages
-        ++ [ python ]
-        ++ map (package "hosts/base.nix") catalogue.base.packages.nix
-        ++ lib.concatMap (entry: entry.packages) (lib.attrValues enabled)
-      );
-      programs = pkgs.buildEnv {
-        name = "tollgate-programs";
-        # With equal priorities the first package wins a name, as on a PATH.
-        paths = map (package: lib.setPrio lib.meta.defaultPriority (lib.getBin package)) cfg.build.packages;
-        ignoreCollisions = true;
-        pathsToLink = [ "/bin" ];
-      };
-      opt = pkgs.linkFarm "tollgate-opt" builds;
     };
   };
 }

@@ -65,14 +65,20 @@ in
       type = types.listOf types.path;
       default = [ ];
       internal = true;
-      description = "A run's `--with` files. Their entries count as heavy, so that a broken one stops no run of another.";
+      description = "A run's `--with` files. Their entries count as heavy, so a broken entry fails only the runs that use it.";
     };
 
     include = mkOption {
       type = types.listOf types.str;
       default = [ ];
       example = [ "snort" ];
-      description = "Heavy defences, workloads and platforms to build into the kit from the start.";
+      description = "Defences, workloads and platforms to build into every kit from the start, even if they are heavy.";
+    };
+
+    preinstalled = mkOption {
+      type = types.listOf types.str;
+      internal = true;
+      description = "The defences and workloads in the system itself. A microVM gets them from layers instead.";
     };
 
     settings = mkOption {
@@ -118,6 +124,7 @@ in
       packages = derived (types.listOf types.package) "Every package of the role.";
       programs = derived types.package "Their programs, in {file}`bin`.";
       opt = derived types.package "The contents of {file}`/opt/tollgate`.";
+      contentsOf = derived types.raw "A function from names of entries to `packages`, `programs` and `opt` with those alone.";
     };
   };
 }

@@ -1,4 +1,4 @@
-# What every role is as a NixOS system: the agent, the defences' builds, and nothing that disturbs a measurement.
+# What the three roles share as NixOS systems: the agent's unit, and the programs and builds of the entries.
 {
   config,
   lib,
@@ -7,12 +7,15 @@
 }:
 let
   cfg = config.tollgate;
+  conventions = lib.importTOML ../hosts/conventions.toml;
+  installed = cfg.build.contentsOf cfg.preinstalled;
 in
 {
   imports = [
     ./options.nix
     ./catalogue.nix
     ./assertions.nix
+    ./quiet.nix
     "${modulesPath}/profiles/minimal.nix"
   ];
 
@@ -40,11 +43,11 @@ in
 
   systemd.services.tollgate-agent = {
     description = "Tollgate agent";
-    # No trial overlaps the rest of the boot.
+    # Start last, so that no trial overlaps the boot.
     after = [ "multi-user.target" ];
     # The same programs as in the role's OCI image, and no others.
     enableDefaultPath = false;
-    path = [ cfg.build.programs ];
+    path = [ installed.programs ];
     serviceConfig = {
       ExecStart = lib.escapeShellArgs (
         cfg.build.agent
@@ -54,21 +57,17 @@ in
         ]
       );
       StandardError = "journal+console";
-      Delegate = true;
-      # A defence that runs out of memory spoils one trial, not the agent.
+      # The agent may make cgroups, but gets no controller: the memory controller alone charges every socket buffer.
+      Delegate = "";
+      # If a defence runs out of memory, the trial fails and the agent keeps running.
       OOMPolicy = "continue";
       TasksMax = "infinity";
+      LimitCORE = 0;
       LimitMEMLOCK = "infinity";
       LimitNOFILE = 524288;
     };
   };
 
-  systemd.tmpfiles.settings.tollgate."/opt/tollgate"."L+".argument = "${cfg.build.opt}";
-  environment.systemPackages = [ (lib.lowPrio cfg.build.programs) ];
-
-  # These would wake up in the middle of a trial.
-  services.fstrim.enable = lib.mkDefault false;
-  services.timesyncd.enable = lib.mkDefault false;
-  systemd.oomd.enable = lib.mkDefault false;
-  systemd.timers.systemd-tmpfiles-clean.enable = lib.mkDefault false;
+  systemd.tmpfiles.settings.tollgate.${conventions.builds}."L+".argument = "${installed.opt}";
+  environment.systemPackages = [ (lib.lowPrio installed.programs) ];
 }

@@ -48,7 +48,7 @@ def refused(result, *parts):
         (mine('proof.allowed = "true";'), ["mine.proof.refused", "missing"]),
         (mine('needs = [ "wiregard" ];'), ["mine.needs", "Did you mean wireguard?"]),
         (mine('variantOf = "suricata"; set.queus = 2;'), ["mine.set.queus", "queues"]),
-        (mine('variantOf = "suricata"; set.queues = "many";'), ["mine.set.queues", "int"]),
+        (mine('variantOf = "suricata"; set.queues = "many";'), ["mine.queues", "a whole number"]),
         (mine('variantOf = "shaper"; set.rate = 5;'), ["mine.rate", "at least 100000"]),
         ("{ defences.suricata = { }; }", ["defences.suricata", "taken"]),
         ("{ defenses.mine = { }; }", ["defenses", "defences"]),

@@ -45,13 +45,14 @@ def rebuild(tmp_path):
         "NIX_CONFIG": "sandbox = false\nbuild-users-group =\nsubstituters =\nflake-registry =",
     }
 
-    def run(text, pin="locked"):
+    def run(text=None, pin="locked"):
         extension = tmp_path / 'it\'s "my" ${file}.nix'
-        extension.write_text(text)
+        extension.write_text(text or "")
         recipe = {"flake": f"path:{tmp_path}/flake", "system": "x86_64-linux", "name": "kit"}
         recipe |= {"pins": {"nixpkgs": pin}, "requests": [EARLIER], "revision": "abc"}
+        recipe |= {"full": {"hash": "f00"}, "built": {"images": {}, "runners": {}}}
         (tmp_path / "recipe.json").write_text(json.dumps(recipe))
-        request = json.dumps({"extensions": [str(extension)], "include": ["mine"]})
+        request = json.dumps({"extensions": [str(extension)] if text else [], "include": ["mine"]})
         programs = Path(shutil.which("nix-instantiate")).parent
         command = [
             sys.executable,
@@ -75,6 +76,13 @@ def test_it_keeps_earlier_requests_and_the_revision_and_roots_the_kit(rebuild, t
     assert built["revision"] == "abc"
     assert [request["include"] for request in built["requests"]] == [["snort"], ["mine"]]
     assert [root.readlink() for root in (tmp_path / "cache/nix").iterdir()] == [manifest]
+
+
+def test_it_evaluates_again_only_for_a_users_file(rebuild):
+    first, second = rebuild(), rebuild()
+    assert (second.stdout, second.stderr) == (first.stdout, "")
+    assert "Evaluating" in first.stderr
+    assert [json.loads(Path(rebuild(text).stdout.strip()).read_text())["read"] for text in "12"] == [[1], [2]]
 
 
 def test_an_evaluation_error_is_a_usage_error_without_a_trace(rebuild):

@@ -4,8 +4,12 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tollgate.catalogue.loader import Catalogue
 from tollgate.kits.kit import Kit
+from tollgate.model.request import PROFILES, Request
+from tollgate.planning.selection import Selection
 
 ROOT = Path(__file__).parents[2]
 LOCK = json.loads((ROOT / "flake.lock").read_text())["nodes"]
@@ -50,6 +54,16 @@ def test_the_docs_name_every_option():
     assert [
         name for name, internal in names.items() if not internal and f"`tollgate.{name}" not in page
     ] == []
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_a_bench_needs_nothing_beyond_its_configuration_and_the_base_entries(profile):
+    catalogue = Catalogue()
+    fields = {"workloads": [], "suite": None, "settings": {}, "rules": None, "extensions": [], "seed": 1}
+    fields |= {"profile": profile, "trials": 1, "duration": 1, "warmup": 1}
+    for name, config in catalogue.all.configurations.items():
+        needed = Selection(catalogue, Request(configs=[name], **fields), {}).contents
+        assert needed <= {*config.split("/"), *catalogue.all.base.entries}
 
 
 def test_a_package_may_be_a_function_of_nixpkgs(tmp_path):

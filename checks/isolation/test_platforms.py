@@ -72,7 +72,7 @@ def test_a_guest_runs_the_kernel_command_line_and_qemu_of_its_platform(tollgate)
     result = tollgate.measure("other-kernel/none", "--workload", "idler", *WITH)
     assert result.status == 0, result.stderr
     versions, (trial,) = result.run.kit.versions, result.trials
-    assert versions["linux (other-kernel)"] != versions["linux"]
+    assert not versions["linux (other-kernel)"].startswith("6.12.")
     assert f"platform: the server runs Linux {versions['linux (other-kernel)']}" in passed(trial)
     assert "platform: its kernel was started with mitigations=off" in passed(trial)
     assert "from-the-wrapper" in passed(trial).values()

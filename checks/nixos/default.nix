@@ -2,24 +2,28 @@
 {
   pkgs,
   benches,
+  overSsh, # the command, with a kit for ssh/sniffer
   python,
-  tollgate,
 }:
 let
   inherit (pkgs) lib;
-  tests = lib.mapAttrs (
-    name: bench: pkgs.testers.runNixOSTest (import ./bench.nix { inherit name bench; })
-  ) benches;
+  nixosTest =
+    test:
+    let
+      make = _: pkgs.testers.runNixOSTest test;
+    in
+    import ../../hosts/nix/detach.nix make // { inherit (make null) driver driverInteractive; };
+  tests = lib.mapAttrs (name: bench: nixosTest (import ./bench.nix { inherit name bench; })) benches;
   folders = lib.concatMapStringsSep " " (test: "${test}/results") (lib.attrValues tests);
 in
 tests
 // {
-  ssh = pkgs.testers.runNixOSTest (import ./ssh.nix { inherit tollgate; });
+  ssh = nixosTest (import ./ssh.nix { tollgate = overSsh; });
 
   report = pkgs.runCommand "tollgate-report" { } ''
     export HOME=$TMPDIR
     ${python.interpreter} ${./tables.py} ${lib.concatStringsSep "," (lib.attrNames tests)} ${folders}
-    ${lib.getExe tollgate} report ${folders} --out $out
+    ${python}/bin/tollgate report ${folders} --out $out
     test -s $out/report.html
   '';
 }

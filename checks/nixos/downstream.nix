@@ -19,7 +19,7 @@ let
     modules = [
       {
         tollgate.include = [ "snot" ];
-        tollgate.settings.link.mtu = 9;
+        tollgate.settings.link.mut = 9000;
       }
     ];
   };
@@ -38,12 +38,11 @@ let
       security.tollgate.defences.kmod.build.drvPath != kit.packages.kmod.drvPath;
     "the sniffer does not" =
       security.tollgate.defences.sniffer.build.drvPath == kit.packages.sniffer.drvPath;
+    "the kit has another hash" = manifest.hash != kit.manifest.hash;
     "an unknown name is refused" =
       lib.any (lib.hasPrefix "tollgate.include: there is no 'snot'.") refusals;
-    "a value out of range is refused" =
-      lib.elem "tollgate.settings.link.mtu is 9, but has to be at least 576." refusals;
+    "an unknown parameter is refused" =
+      lib.any (lib.hasPrefix "tollgate.settings.link: there is no 'mut'.") refusals;
   };
-  unmet = lib.attrNames (lib.filterAttrs (_: met: !met) expectations);
 in
-assert lib.assertMsg (unmet == [ ]) "not true: ${lib.concatStringsSep "; " unmet}";
-builtins.seq template.drvPath pkgs.emptyFile
+builtins.seq template.drvPath (import ./expect.nix pkgs expectations)

@@ -1,6 +1,6 @@
 # The catalogue as JSON data for the harness. A field that is a function is called with its context.
-# `request` is a JSON file: the extensions, and either no queries (every entry, with its defaults) or
-# a list of them: { kind, name, context }.
+# `request` is a JSON file with the extensions. The answer is every entry, called with its defaults, unless the file has
+# `queries`, a list of { kind, name, context }, or `paramsOnly`, which leaves out all fields but the parameters.
 { request }:
 let
   inherit (builtins)
@@ -138,6 +138,16 @@ let
     in
     mapAttrs call entry;
 
+  paramsOf =
+    kind:
+    mapAttrs (
+      name: entry:
+      resolve kind name (builtins.intersectAttrs {
+        origin = null;
+        params = null;
+      } entry) { }
+    ) catalogue.${kind};
+
   withDefaults =
     kind:
     mapAttrs (
@@ -154,6 +164,8 @@ if asked ? queries then
   map (
     query: resolve query.kind query.name catalogue.${query.kind}.${query.name} query.context
   ) asked.queries
+else if asked.paramsOnly or false then
+  paramsOf "defences" // paramsOf "workloads"
 else
   catalogue
   // mapAttrs withDefaults {

@@ -19,31 +19,6 @@ let
       set = entry.set or { };
       strays = filter (param: !params ? ${param}) (attrNames set);
       typeOf = param: param.type or (builtins.typeOf param.default or null);
-      takes = {
-        float = [
-          "float"
-          "int"
-        ];
-        file = [
-          "path"
-          "string"
-        ];
-        path = takes.file;
-        null = [
-          "bool"
-          "int"
-          "float"
-          "string"
-          "path"
-        ];
-      };
-      fits =
-        key:
-        let
-          type = typeOf params.${key};
-        in
-        elem (builtins.typeOf set.${key}) ([ "null" ] ++ takes.${type} or [ type ]);
-      misfits = filter (key: !fits key) (attrNames set);
     in
     if !entry ? variantOf then
       entry
@@ -57,8 +32,6 @@ let
       fail "variantOf: a variant has the build and the params of ${entry.variantOf}; give values with set.NAME"
     else if strays != [ ] then
       fail "set.${head strays}: ${entry.variantOf} has no such parameter; it has ${toString (attrNames params)}"
-    else if misfits != [ ] then
-      fail "set.${head misfits}: it has to be of the type ${typeOf params.${head misfits}}"
     else
       original
       // {
@@ -76,7 +49,7 @@ let
             params = mapAttrs (
               key: param:
               if set ? ${key} then
-                # The value holds under every profile, and is checked against the original's type.
+                # The value holds under every profile. The harness checks it against the original's type.
                 removeAttrs param [
                   "follows"
                   "paper"

@@ -19,6 +19,7 @@ buildPythonPackage {
   dependencies = map named project.dependencies;
   pythonImportsCheck = [
     "tollgate.cli"
+    "tollgate.run.session"
     "tollgate_analysis"
   ];
 

@@ -1,5 +1,5 @@
-# lib.mkKit: evaluates the three roles with a flake's own modules. The result is the manifest, with the
-# flake outputs that go with it as attributes.
+# lib.mkKit: evaluates the three roles with a flake's own modules. The result is the manifest of the full kit,
+# which holds every enabled entry, with the flake outputs that go with it as attributes.
 inputs:
 let
   inherit (inputs.nixpkgs) lib;
@@ -8,89 +8,166 @@ let
   # Equal in two evaluations of a flake unless an input was overridden in one.
   pins = lib.mapAttrs (_: input: input.narHash) { inherit (inputs) self nixpkgs microvm; };
 
-  requested = request: {
-    tollgate = {
-      requestedExtensions = map (file: /. + file) request.extensions;
-      inherit (request) include;
-    };
-  };
+  # Of store paths, without depending on them.
+  digest = value: builtins.hashString "sha256" (builtins.toJSON value);
+in
+{
+  # The calling flake. A run that needs more than its kit holds evaluates packages.<system>.<name> again.
+  self,
+  name ? "kit",
+  modules ? [ ],
+  pkgs ? inputs.nixpkgs.legacyPackages.${system},
+}:
+let
+  harness = pkgs.python3.pkgs.callPackage ./harness.nix { };
+  python = pkgs.python3.withPackages (_: [ harness ]);
 
-  mkKit =
-    {
-      # The calling flake. A run that needs more than the kit holds evaluates its packages.<system>.<name> again.
-      self,
-      name ? "kit",
-      modules ? [ ],
-      pkgs ? inputs.nixpkgs.legacyPackages.${system},
-      # What such runs have asked for: KitRequest in benches/tollgate/kits/kit.py.
-      requests ? [ ],
-      revision ? self.rev or self.dirtyRev or null,
-    }@arguments:
+  subfolder = lib.removePrefix "/" (lib.removePrefix self.sourceInfo.outPath self.outPath);
+  flake =
+    "path:${self.sourceInfo.outPath}"
+    + lib.optionalString (subfolder != "") "?dir=${lib.escapeURL subfolder}";
+
+  # `recipe` tells rebuild.nix how to make a kit with more in it.
+  kitOf =
+    parts: hash: recipe:
     let
-      systems = import ./systems.nix {
-        inherit inputs pkgs;
-        modules = modules ++ map requested requests;
-      };
-      harness = pkgs.python3.pkgs.callPackage ./harness.nix { };
-      python = pkgs.python3.withPackages (_: [ harness ]);
-
-      subfolder = lib.removePrefix "/" (lib.removePrefix self.sourceInfo.outPath self.outPath);
-      recipe = pkgs.writeText "tollgate-recipe.json" (
-        builtins.toJSON {
-          flake =
-            "path:${self.sourceInfo.outPath}"
-            + lib.optionalString (subfolder != "") "?dir=${lib.escapeURL subfolder}";
-          inherit
-            system
-            name
-            pins
-            requests
-            revision
-            ;
-        }
+      file = pkgs.writeText "tollgate-recipe.json" (
+        builtins.toJSON (
+          recipe
+          // {
+            inherit
+              flake
+              name
+              pins
+              system
+              ;
+            built = {
+              inherit (parts.bases) images;
+              runners = {
+                vm = parts.bases.runners.vm or { };
+              };
+            };
+          }
+        )
       );
-
-      data = import ./manifest.nix {
-        inherit lib revision;
-        inherit (systems) images machines;
+      manifest = import ./manifest.nix {
+        inherit hash lib parts;
+        inherit (recipe) revision;
         rebuild = [
           python.interpreter
           "${./rebuild.py}"
           "${pkgs.nix}/bin"
           "${./rebuild.nix}"
-          "${recipe}"
+          "${file}"
         ];
       };
+    in
+    {
+      inherit manifest;
+      file = pkgs.writeText "tollgate-kit.json" (builtins.toJSON manifest);
+    };
 
-      manifest =
-        if requests != [ ] || self.packages.${system}.${name}.manifest or null == data then
-          pkgs.writeText "tollgate-kit.json" (builtins.toJSON data)
-        else
-          throw "mkKit: the flake has to export this kit as packages.${system}.${name}, or pass the `name` that it has there.";
+  systems = import ./systems.nix { inherit inputs modules pkgs; };
+  partsOf =
+    names:
+    import ./parts.nix {
+      inherit lib names;
+      inherit (systems) machines;
+      built = { };
+    };
+  entriesOf =
+    guest:
+    let
+      cfg = guest.config.tollgate;
+    in
+    cfg.defences // cfg.workloads // cfg.platforms;
+  fullParts = partsOf (lib.attrNames (entriesOf systems.guests.security));
 
-      outputs = import ./outputs.nix {
-        inherit (data) path;
-        inherit
-          harness
-          manifest
-          pkgs
-          python
-          systems
-          ;
+  # A part of the full kit has the full kit's hash, so that the results of bench-b2 and bench-b3 can be pooled.
+  recipe = {
+    full = {
+      inherit (fullParts) contents;
+      hash = digest {
+        inherit (fullParts) images runners;
+        inherit (full.manifest) path settings;
       };
+    };
+    revision = self.rev or self.dirtyRev or null;
+    requests = [ ];
+  };
+  full = kitOf fullParts recipe.full.hash recipe;
 
-      kit = lib.lazyDerivation {
-        derivation = manifest;
-        passthru = outputs // {
-          packages = outputs.packages // {
-            ${name} = kit;
-          };
-          manifest = data;
-          extend = more: mkKit (arguments // more);
-          inherit pins;
+  # The kit for `requests`, each a KitRequest of benches/tollgate/kits/kit.py.
+  extend =
+    {
+      built,
+      full,
+      requests,
+      revision,
+    }:
+    let
+      asModule = request: {
+        tollgate = {
+          requestedExtensions = map (file: /. + file) request.extensions;
+          inherit (request) include;
         };
       };
+      inherit
+        (import ./systems.nix {
+          inherit inputs pkgs;
+          modules = modules ++ map asModule requests;
+        })
+        machines
+        ;
+      parts = import ./parts.nix {
+        inherit built lib machines;
+        names = [ ];
+      };
+      # The packages and builds of these entries, in any role.
+      software =
+        names:
+        lib.concatMap (
+          guest:
+          lib.concatMap (entry: map toString (entry.packages ++ [ entry.build ])) (
+            lib.attrVals names (entriesOf guest)
+          )
+        ) (lib.attrValues parts.guests);
+      inFull = lib.partition (name: lib.elem name full.contents) parts.contents;
+      added =
+        lib.subtractLists (software inFull.right) (software inFull.wrong)
+        ++ lib.attrValues (removeAttrs parts.runners [ "vm" ]);
+      hash = if added == [ ] then full.hash else digest ([ full.hash ] ++ added);
     in
-    kit;
+    (kitOf parts hash { inherit full requests revision; }).file;
+
+  checked =
+    kit:
+    if self.packages.${system}.${name}.manifest.hash or null == recipe.full.hash then
+      kit
+    else
+      throw "mkKit: the flake has to export this kit as packages.${system}.${name}, or pass the `name` that it has there.";
+
+  outputs = import ./outputs.nix {
+    inherit
+      fullParts
+      harness
+      pkgs
+      python
+      systems
+      ;
+    fullKit = checked full;
+    kitWith = names: checked (kitOf (partsOf names) recipe.full.hash recipe);
+  };
+
+  kit = lib.lazyDerivation {
+    derivation = (checked full).file;
+    passthru = outputs // {
+      packages = outputs.packages // {
+        ${name} = kit;
+      };
+      inherit (full) manifest;
+      inherit extend pins;
+    };
+  };
 in
-mkKit
+kit

@@ -27,18 +27,11 @@ let
           lookUp "qemu"
         else
           throw "${platform.origin}: platforms.${name}.qemu: give the full path of ${binary}.";
-
-      # A kernel module that the run does not use need not compile for the kernel of its --with file.
-      unused = lib.filterAttrs (name: entry: entry.build.kernel or false && !lib.elem name cfg.include);
-      forOneRun = lib.elem platform.origin (map toString cfg.requestedExtensions);
     in
     {
       boot.kernelPackages = lib.mkIf (platform ? kernel) (lib.mkForce (lookUp "kernel"));
       boot.kernelParams = lib.mkAfter platform.cmdline or [ ];
       microvm.qemu.package = lib.mkIf (platform ? qemu) qemu;
-      tollgate.defences = lib.mkIf (forOneRun && platform ? kernel) (
-        lib.mapAttrs (_: _: { enable = lib.mkForce false; }) (unused catalogue.defences)
-      );
     };
 
   further =

@@ -1,9 +1,10 @@
 # A kit's flake outputs.
 {
   pkgs,
+  fullKit,
+  fullParts,
   harness,
-  manifest,
-  path,
+  kitWith, # names of entries -> a kit with only those and the base entries
   python,
   systems,
 }:
@@ -12,17 +13,21 @@ let
   configurations = import ../configurations.nix;
   security = systems.guests.security.config;
 
-  tollgate = pkgs.callPackage ./wrapper.nix {
-    inherit
-      harness
-      manifest
-      path
-      python
-      ;
-  };
+  commandOf =
+    kit:
+    pkgs.callPackage ./wrapper.nix {
+      inherit harness python;
+      inherit (kit.manifest) path;
+      manifest = kit.file;
+    };
+  # The command, with a kit that holds what these configurations need and no more.
+  commandFor = configs: commandOf (kitWith (lib.concatMap (lib.splitString "/") configs));
+  tollgate = commandOf fullKit;
+
   bench =
-    config:
-    pkgs.writeShellScriptBin "bench-${config}" ''exec ${lib.getExe tollgate} run ${config} "$@"'';
+    name: configs:
+    pkgs.writeShellScriptBin "bench-${name}" ''exec ${lib.getExe (commandFor configs)} run ${name} "$@"'';
+  benches = lib.mapAttrs (name: config: bench name [ config ]) configurations;
 
   app = description: package: {
     type = "app";
@@ -30,7 +35,8 @@ let
     meta = { inherit description; };
   };
   prefixed = prefix: lib.mapAttrs' (name: lib.nameValuePair "${prefix}-${name}");
-  ofGuests = attribute: lib.mapAttrs (_: guest: guest.config.microvm.${attribute}) systems.guests;
+  # The names of the outputs must not depend on an evaluation of NixOS.
+  byRole = prefix: output: prefixed prefix (lib.mapAttrs (role: _: output role) systems.guests);
 in
 {
   nixosConfigurations = systems.guests;
@@ -42,23 +48,21 @@ in
     sniffer = security.tollgate.defences.sniffer.build;
     kmod = security.tollgate.defences.kmod.build;
   }
-  // prefixed "oci" systems.images
-  // prefixed "vm" (ofGuests "declaredRunner")
-  // prefixed "store-disk" (ofGuests "storeDisk")
+  // byRole "oci" (role: fullParts.images.${role})
+  // byRole "vm" (role: fullParts.runners.vm.${role})
+  // byRole "store-disk" (role: systems.guests.${role}.config.microvm.storeDisk)
   // prefixed "qcow2" systems.qcow2
-  // prefixed "raw" systems.raw;
+  // prefixed "raw" systems.raw
+  // prefixed "bench" benches;
 
   apps = {
     default = app harness.meta.description tollgate;
+    bench-all = app "Measures B1 to B8" (bench "all" (lib.attrValues configurations));
   }
-  // prefixed "bench" (
-    lib.mapAttrs (config: what: app "Measures ${what}" (bench config)) (
-      configurations // { all = "B1 to B8"; }
-    )
-  );
+  // prefixed "bench" (lib.mapAttrs (name: app "Measures ${configurations.${name}}") benches);
 
   checks = import ../../checks/nixos {
-    inherit pkgs python tollgate;
-    benches = lib.mapAttrs (config: _: bench config) configurations;
+    inherit benches pkgs python;
+    overSsh = commandFor [ "ssh/sniffer" ];
   };
 }

@@ -1,5 +1,6 @@
 """The Nix kit's `rebuild`: builds what $TOLLGATE_KIT_REQUEST asks for, and prints the manifest's path."""
 
+import json
 import os
 import subprocess
 import sys
@@ -15,6 +16,10 @@ def main(programs: Path, expression: str, recipe: str) -> int:
     # Roots in the cache keep the garbage collector off the kit until `tollgate clean`.
     root = cache.root() / "nix" / cache.digest(recipe, request)[:24]
     root.parent.mkdir(parents=True, exist_ok=True)
+    # Only a --with file can change between two runs with the same recipe and request.
+    if root.exists() and not json.loads(request)["extensions"]:
+        print(root.readlink())
+        return 0
 
     print("Evaluating the kit with Nix", file=sys.stderr)
     instantiate = [str(programs / "nix-instantiate"), "--extra-experimental-features", "flakes", expression]

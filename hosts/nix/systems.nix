@@ -13,37 +13,39 @@ let
     system.stateVersion = lib.mkDefault lib.trivial.release;
   };
 
-  rolesWith =
-    form:
-    lib.mapAttrs (
-      _: role:
-      lib.nixosSystem {
-        modules = [
-          role
-          common
-        ]
-        ++ form
-        ++ modules;
-      }
-    ) inputs.self.nixosModules;
+  evaluate =
+    form: role:
+    lib.nixosSystem {
+      modules = [
+        role
+        common
+      ]
+      ++ form
+      ++ modules;
+    };
 
   disks =
     format:
-    lib.mapAttrs (_: role: role.config.system.build.${format}) (rolesWith [
-      inputs.nixos-generators.nixosModules.${format}
-      ./disk.nix
-    ]);
+    lib.mapAttrs (
+      _: role:
+      import ./detach.nix (
+        _:
+        (evaluate [
+          inputs.nixos-generators.nixosModules.${format}
+          ./disk.nix
+        ] role).config.system.build.${format}
+      )
+    ) inputs.self.nixosModules;
 in
 rec {
-  guests = rolesWith [
-    inputs.microvm.nixosModules.microvm
-    ./microvm.nix
-  ];
+  guests = lib.mapAttrs (
+    _:
+    evaluate [
+      inputs.microvm.nixosModules.microvm
+      ./microvm.nix
+    ]
+  ) inputs.self.nixosModules;
   machines = import ./machines.nix { inherit lib guests; };
-  # From the guests' evaluation, so container-in-vm gets kernel modules that fit the guest's kernel.
-  images = lib.mapAttrs (
-    _: guest: guest.pkgs.callPackage ./oci.nix { contents = guest.config.tollgate.build; }
-  ) guests;
   qcow2 = disks "qcow";
   raw = disks "raw";
 }

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -28,13 +29,17 @@ def _check(known: Definitions) -> None:
                 raise UsageError(
                     f"{entry.origin}: {kind}.{name}.needs: {unknown('need', need, features.FEATURES)}"
                 )
-            for key, param in entry.params.items():
-                try:
-                    # A file may be absent until a run uses it.
-                    if params.kind(param) != "file":
-                        params.default(f"{name}.{key}", param, paper=False)
-                except UsageError as error:
-                    raise UsageError(f"{entry.origin}: {error}") from None
+            _check_defaults(name, entry)
+
+
+def _check_defaults(name: str, entry: Runnable) -> None:
+    for key, param in entry.params.items():
+        try:
+            # A file may be absent until a run uses it.
+            if params.kind(param) != "file":
+                params.default(f"{name}.{key}", param, paper=False)
+        except UsageError as error:
+            raise UsageError(f"{entry.origin}: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,14 @@ class Catalogue:
     @cached_property
     def all(self) -> Definitions:
         """Every entry, with its default parameters."""
-        text = self._ask()
+        try:
+            text = self._ask()
+        except UsageError:
+            # If a default of the wrong type made a function fail, name the default.
+            for name, answer in json.loads(self._ask(paramsOnly=True)).items():
+                with suppress(ValidationError):
+                    _check_defaults(name, Runnable.model_validate_json(json.dumps(answer)))
+            raise
         try:
             known = Definitions.model_validate_json(text)
         except ValidationError as error:

@@ -13,16 +13,16 @@ from tollgate.interface import options
 def command(names: tuple[str, ...], extensions: tuple[Path, ...]) -> None:
     """Build the kit ahead of a run, and print its manifest.
 
-    A NAME is a defence, workload or platform that enters the kit only when it is asked for.
+    It holds every built-in defence, workload and platform that is not heavy, and each NAME.
     """
     from tollgate.errors import unknown
-    from tollgate.host import prerequisites
     from tollgate.kits import kit
 
-    known = options.catalogue(extensions).all
+    catalogue = options.catalogue(extensions)
+    known = catalogue.all
     entries = {*known.defences, *known.workloads, *known.platforms}
     for name in names:
         if name not in entries:
             raise unknown("defence, workload or platform", name, entries)
-    prerequisites.install()
-    click.echo(kit.obtain(extensions, names).model_dump_json(indent=2))
+    wanted = kit.light_entries(known, catalogue.extensions) | set(names)
+    click.echo(kit.for_entries(known, extensions, wanted).model_dump_json(indent=2))

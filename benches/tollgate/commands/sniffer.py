@@ -12,6 +12,6 @@ def command(arguments: tuple[str, ...]) -> None:
     from tollgate.host import prerequisites
     from tollgate.kits import kit
 
-    prerequisites.install()
+    prerequisites.install(prerequisites.FOR_CONTAINERS)
     program = kit.obtain().sniffer
     os.execvp(program[0], [*program, *arguments])

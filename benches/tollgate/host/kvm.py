@@ -10,7 +10,7 @@ DEVICE = Path("/dev/kvm")
 FORBIDDEN = "you may not open /dev/kvm (join the group kvm, or add --root)"
 
 
-def cache_key() -> str:
+def _cache_key() -> str:
     return cache.digest(Path("/proc/sys/kernel/random/boot_id").read_text())
 
 
@@ -23,6 +23,11 @@ def known(root: bool = False) -> Accelerator | None:
     """None until a guest has been tried since the host booted."""
     if forbidden(root) or not DEVICE.exists():
         return "tcg"
-    if not (folder := cache.location("kvm", cache_key())).is_dir():
+    if not (folder := cache.location("kvm", _cache_key())).is_dir():
         return None
     return "kvm" if (folder / "works").exists() else "tcg"
+
+
+def remember(works: bool) -> None:
+    """Until the host reboots."""
+    cache.entry("kvm", _cache_key(), lambda folder: (folder / ("works" if works else "fails")).touch())

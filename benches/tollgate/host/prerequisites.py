@@ -14,15 +14,17 @@ SYSTEM_PATH = [Path("/usr/sbin"), Path("/usr/bin"), Path("/sbin")]
 
 # A program or file, and the package that has it.
 NIX = {"nix-instantiate": "nix-bin"}
-PACKAGES = NIX | {
+FOR_CONTAINERS = NIX | {
     "mmdebstrap": "mmdebstrap",
     "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
     "newuidmap": "uidmap",
     "runc": "runc",
+    "ip": "iproute2",
+}
+PACKAGES = FOR_CONTAINERS | {
     "qemu-system-x86_64": "qemu-system-x86",
     "mkfs.erofs": "erofs-utils",
     "mke2fs": "e2fsprogs",
-    "ip": "iproute2",
 }
 
 

@@ -58,7 +58,7 @@ def basics() -> Iterator[Finding]:
     if not (missing := prerequisites.missing()):
         yield Finding("ok", "packages", "all installed")
     elif shutil.which("apt-get"):
-        yield Finding("note", "packages", f"the first run installs {', '.join(missing)}")
+        yield Finding("note", "packages", f"the first run that needs them installs {', '.join(missing)}")
     else:
         yield Finding("no", "packages", f"install {', '.join(missing)}, or use the flake: nix run .")
     yield _privilege()

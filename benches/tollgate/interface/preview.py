@@ -18,7 +18,7 @@ def read_rules(selection: Selection) -> Plan | None:
     """The whole plan, if the user gave rules or their settings. Reading those takes the kit's sniffer."""
     if not selection.has_rule_inputs:
         return None
-    prerequisites.install()
+    prerequisites.install(prerequisites.FOR_CONTAINERS)
     return resolver.resolve(selection, kit.obtain().sniffer)
 
 

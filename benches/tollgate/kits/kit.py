@@ -10,9 +10,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from tollgate import cache
 from tollgate.errors import TollgateError, UsageError
-from tollgate.model.definitions import Role, Value
+from tollgate.host import prerequisites
+from tollgate.model.definitions import Definitions, Entry, Role, Value
 
 DEBIAN_SOURCE = [sys.executable, "-m", "tollgate_debian"]
 
@@ -22,7 +22,7 @@ class Manifest(BaseModel):
 
 
 class Machine(Manifest):
-    """One VM for each role. A runner adds the words of $TOLLGATE_QEMU_ARGS to QEMU's command line."""
+    """A runner starts one role's VM, and adds the words of $TOLLGATE_QEMU_ARGS to QEMU's command line."""
 
     kernel: str
     runners: dict[Role, list[str]]
@@ -31,6 +31,8 @@ class Machine(Manifest):
 class Kit(Manifest):
     format: Literal[1]
     source: str
+    # Stands for the software. Kits that differ only in which of the built-in entries they hold have the same.
+    hash: str
     revision: str | None
     versions: dict[str, str]
     path: list[Path]  # folders with the programs that the harness runs on the host
@@ -40,18 +42,13 @@ class Kit(Manifest):
     images: dict[Role, Path]  # OCI layouts
     machines: dict[str, Machine]
     sniffer: list[str]  # runs the sniffer on the host
+    programs: dict[str, list[str]]  # the command for each program in a held entry's `build.host`
     rebuild: list[str]  # reads a KitRequest from $TOLLGATE_KIT_REQUEST and prints the path of a manifest
-
-    @property
-    def hash(self) -> str:
-        """Paths in the Nix store and in the cache are hashes of inputs, so they stand for the contents."""
-        contents = self.model_dump_json(include={"versions", "settings", "images", "machines"})
-        return cache.digest(contents.replace(str(cache.root()), ""))
 
 
 class KitRequest(Manifest):
     extensions: list[Path]  # besides those of the kit that is asked
-    include: list[str]  # what the kit has to hold even if it is heavy
+    include: list[str]  # the entries to build, besides the base entries of hosts/base.nix
 
 
 def given() -> Kit | None:
@@ -60,8 +57,40 @@ def given() -> Kit | None:
     return Kit.model_validate_json(Path(manifest).read_bytes()) if manifest else None
 
 
+def light_entries(known: Definitions, extensions: Collection[Path]) -> set[str]:
+    """The built-in entries that are not heavy. `extensions` are the files that the others come from."""
+    return {
+        name
+        for group in (known.defences, known.workloads, known.platforms)
+        for name, entry in group.items()
+        if not entry.heavy and not _from_user(entry, extensions)
+    }
+
+
+def _from_user(entry: Entry, extensions: Collection[Path]) -> bool:
+    return entry.origin.resolve() in (file.resolve() for file in extensions)
+
+
+def for_entries(known: Definitions, extensions: Sequence[Path], names: Collection[str]) -> Kit:
+    """Installs what the host lacks, and returns a kit that holds these entries."""
+    runnable = known.defences | known.workloads
+    wanted = set(names)
+    base = given()
+    every_extension = [*(base.extensions if base else ()), *extensions]
+    if any(_from_user(runnable[name], every_extension) for name in wanted & runnable.keys()):
+        # A user's entry may call the programs of the light entries without naming their packages.
+        wanted |= {
+            name
+            for name in light_entries(known, every_extension) & runnable.keys()
+            if not ((build := runnable[name].build) and build.kernel)
+        }
+    vms = any(known.platforms[name].traits.qemu for name in wanted & known.platforms.keys())
+    prerequisites.install(prerequisites.PACKAGES if vms else prerequisites.FOR_CONTAINERS)
+    return obtain(extensions, wanted)
+
+
 def obtain(extensions: Sequence[Path] = (), include: Collection[str] = ()) -> Kit:
-    """A kit with all of this in it, whose programs are then first on the PATH."""
+    """A kit with these entries, except any that its flake disables. Its programs go first on the PATH."""
     kit = given()
     if kit is None or extensions or not set(include) <= set(kit.contents):
         request = KitRequest(extensions=list(extensions), include=sorted(include))

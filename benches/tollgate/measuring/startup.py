@@ -9,7 +9,7 @@ from dataclasses import replace
 from tollgate.measuring import outcome
 from tollgate.measuring.load import Load
 from tollgate.model.definitions import Workload
-from tollgate.platforms.qemu import BOOT_LIMIT
+from tollgate.platforms.qemu import boot_limit
 from tollgate.testbed.node import Node
 from tollgate_analysis.records import Metric
 
@@ -32,7 +32,7 @@ class Startups(Load):
             began = time.monotonic()
             node = spare.start()
             try:
-                node.hello(BOOT_LIMIT)
+                node.hello(boot_limit(self._testbed.accelerator))
                 output = node.attempt(workload.client)
                 took = time.monotonic() - began
                 time.sleep(SETTLE)

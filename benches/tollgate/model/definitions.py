@@ -101,6 +101,7 @@ class Build(Definition):
     script: str
     packages: Packages = Packages()
     kernel: bool = False  # sets $KDIR, and builds once for each guest kernel
+    host: list[Name] = []  # programs in $out/bin that the harness runs on the host
 
 
 class Reader(Definition):
@@ -333,6 +334,7 @@ class Topology(Definition):
 
 
 class Base(Definition):
+    entries: list[str]  # the defences and workloads that every kit holds
     packages: Packages
 
 

@@ -32,7 +32,7 @@ def boot(request: BootRequest) -> Testbed:
     guest.start()
 
     machine = guest.answer()
-    machine.hello(qemu.BOOT_LIMIT)
+    machine.hello(qemu.boot_limit(request.accelerator))
     qemu.mount_data_disk(machine)
     devices = machine.call("files.disks")
     machine.shell(
@@ -49,7 +49,7 @@ def boot(request: BootRequest) -> Testbed:
     for role, node in nodes.items():
         # A virtio port stays open when the container behind it has ended.
         ended[role].add_done_callback(lambda _, node=node: node.close())  # type: ignore[misc]
-        node.hello(qemu.BOOT_LIMIT)
+        node.hello(qemu.boot_limit(request.accelerator))
     server = nodes["server"]
     shown = [
         *checks.of_guest(request, server),

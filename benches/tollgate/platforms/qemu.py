@@ -1,18 +1,24 @@
 """One QEMU guest: the arguments that are chosen at run time, and the lines to its agents."""
 
+import time
 from pathlib import Path
 
 from tollgate import programs
 from tollgate.model.cell import Allotment
 from tollgate.model.conventions import DATA
 from tollgate.model.definitions import Role
+from tollgate.model.drivers import Accelerator
 from tollgate.testbed.namespaces import ControlSocket, launch
 from tollgate.testbed.node import Node
 from tollgate.testbed.testbed import BootRequest, log_reader
 
-BOOT_LIMIT = 240
 MAY_USE_VHOST = ("sh", "-c", "test -r /dev/vhost-net && test -w /dev/vhost-net")
 DATA_DISK = 32 << 30  # sparse
+
+
+def boot_limit(accelerator: Accelerator | None) -> float:
+    """Seconds until a role has to answer. Emulated guests boot many times slower, and three at once."""
+    return 900 if accelerator == "tcg" else 120
 
 
 class Guest:
@@ -76,6 +82,22 @@ class Guest:
         # modules/defences/dm-crypt/disk.sh makes and mounts the same file system.
         programs.run("mke2fs", "-q", "-t", "ext4", "-T", "big", "-E", "lazy_journal_init=1,nodiscard", disk)
         self._add_drive("data", "cache=writeback")
+
+    def replace_command_line(self, text: str) -> None:
+        """The kernel's command line has spaces, so it goes into a file."""
+        (self._folder / "machine.conf").write_text(f'[machine]\nappend = "{text}"\n')
+        self._arguments.append("-readconfig machine.conf")
+
+    def prints_within(self, text: str, seconds: float) -> bool:
+        """Waits until the console has shown the text. False if QEMU exits or the time runs out first."""
+        deadline = time.monotonic() + seconds
+        while True:
+            over = self._ended.done() or time.monotonic() > deadline
+            if text in self._request.namespaces.node.read(self._log):
+                return True
+            if over:
+                return False
+            time.sleep(0.1)
 
     def start(self) -> None:
         runner = self._request.kit.machines[str(self._request.platform.machine)].runners[self._role]

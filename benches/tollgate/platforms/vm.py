@@ -25,7 +25,7 @@ def boot(request: BootRequest) -> Testbed:
 
     nodes = {role: guest.answer() for role, guest in guests.items()}
     for role, node in nodes.items():
-        node.hello(qemu.BOOT_LIMIT)
+        node.hello(qemu.boot_limit(request.accelerator))
         found = node.call("files.interfaces")
         for end in links[role].values():
             node.run("ip", "link", "set", found[end.mac], "down", "name", end.interface)

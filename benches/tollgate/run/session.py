@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tollgate import cache, interrupts
-from tollgate.errors import FULL, TollgateError, full_disk
-from tollgate.host import facts, lock, prerequisites, tuning
+from tollgate.errors import FULL, TollgateError, UsageError, full_disk
+from tollgate.host import facts, lock, tuning
 from tollgate.interface.progress import Progress
 from tollgate.kits import kit
 from tollgate.kits.kit import Kit
@@ -41,8 +41,9 @@ def prepare(selection: Selection) -> tuple[Kit, Plan]:
     """Installs nothing until the request has been checked, and boots nothing."""
     check(selection)
     preflight.require_disk(selection)
-    prerequisites.install()
-    built = kit.obtain(selection.request.extensions, selection.contents)
+    built = kit.for_entries(selection.catalogue.all, selection.request.extensions, selection.contents)
+    if disabled := sorted(selection.contents - set(built.contents)):
+        raise UsageError(f"the flake that made this kit has set `enable = false` for {', '.join(disabled)}.")
     plan = resolver.resolve(selection, built.sniffer)
     for warning in plan.warnings:
         print(f"warning: {warning}", file=sys.stderr)

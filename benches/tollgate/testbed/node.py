@@ -6,7 +6,7 @@ import json
 import socket
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, BinaryIO
@@ -67,9 +67,6 @@ class Node:
     def hello(self, timeout: float = 0) -> dict[str, Any]:
         """The agent's first words: its kernel and its number of CPUs."""
         return dict(self.result(self._hello, timeout))
-
-    def greets_within(self, seconds: float) -> bool:
-        return bool(wait([self._hello], seconds).done) and not self._hello.exception()
 
     def _filled(self, data: bytes) -> bytes:
         for placeholder, value in self.placeholders.items():

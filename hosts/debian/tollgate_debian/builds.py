@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tollgate import cache, tree
 from tollgate.errors import TollgateError, UsageError
+from tollgate.model.conventions import BUILDS
 from tollgate.model.definitions import Build
 from tollgate_debian import layers, sandbox
 from tollgate_debian.kernels import Kernel
@@ -16,14 +17,21 @@ TOOLCHAIN = ["gcc", "libc6-dev", "make", "pkgconf"]
 PRELUDE = 'ln -sf gcc /usr/bin/cc; export out="$1" KDIR="$2" MAKEFLAGS="-j$(nproc)"; cd /build\n'
 
 
+def key(base: Stack, name: str, build: Build, release: str = "") -> str:
+    """A hash of everything that goes into the build. `release` names its guest kernel, if any."""
+    files = tree.source_files([source.file for source in build.sources])
+    contents = [(place, file.stat().st_mode & 0o100, cache.file_digest(file)) for file, place in files]
+    return cache.digest(
+        name, base.layers[0].blob.name, PRELUDE, build.script, build.packages.debian, release, contents
+    )
+
+
 def run(base: Stack, name: str, build: Build, owner: str, kernel: Kernel | None = None) -> Path:
-    """The folder that becomes /opt/tollgate/NAME."""
+    """The folder that the roles have as the entry's `out`."""
     sources = [source.file for source in build.sources]
     for source in sources:
         if not source.exists():
             raise UsageError(f"{owner}.sources: {source} does not exist")
-    files = list(tree.source_files(sources))
-    contents = [(place, file.stat().st_mode & 0o100, cache.file_digest(file)) for file, place in files]
     release = kernel.release if kernel else ""
 
     def fill(out: Path) -> None:
@@ -33,10 +41,10 @@ def run(base: Stack, name: str, build: Build, owner: str, kernel: Kernel | None 
         builder = layers.with_packages(builder, build.packages.debian, f"{owner}.packages.debian")
         layers.announce(f"building {name}")
         with cache.scratch() as work:
-            for file, place in files:
+            for file, place in tree.source_files(sources):
                 (work / place).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(file, work / place)
-            prefix = f"/opt/tollgate/{name}"
+            prefix = f"{BUILDS}/{name}"
             arguments = (prefix, f"/usr/lib/modules/{release}/build")
             try:
                 sandbox.script(
@@ -45,13 +53,12 @@ def run(base: Stack, name: str, build: Build, owner: str, kernel: Kernel | None 
             except TollgateError as error:
                 raise UsageError(f"{owner}: {error}") from None
 
-    inputs = (name, base.layers[0].blob.name, PRELUDE, build.script, build.packages.debian, release, contents)
-    return cache.entry("builds", cache.digest(*inputs), fill)
+    return cache.entry("builds", key(base, name, build, release), fill)
 
 
 def as_layer(outputs: dict[str, Path]) -> Stack:
     def fill(folder: Path) -> None:
         for name, output in outputs.items():
-            shutil.copytree(output, folder / "opt/tollgate" / name, symlinks=True)
+            shutil.copytree(output, folder / BUILDS.lstrip("/") / name, symlinks=True)
 
     return layers.from_folder(cache.digest({name: output.name for name, output in outputs.items()}), fill)

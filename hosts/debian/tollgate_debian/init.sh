@@ -37,5 +37,6 @@ mount -t devpts devpts /dev/pts
 mount -t tmpfs tmpfs /dev/shm
 mkdir -p /root/dev
 for folder in proc sys dev; do mount --move "/$folder" "/root/$folder"; done
-export PATH=/usr/sbin:/usr/bin:/bin PYTHONPATH=/opt/tollgate/agent
+# PYTHONPATH comes from the kernel's command line.
+export PATH=/usr/sbin:/usr/bin:/bin
 exec switch_root /root /usr/bin/python3 -m tollgate_agent --port agent

@@ -8,6 +8,7 @@ from pathlib import Path
 from tollgate import cache
 from tollgate.errors import UsageError
 from tollgate.kits.images import Layer
+from tollgate.model.conventions import BUILDS
 from tollgate_debian import layers, sandbox
 from tollgate_debian.layers import Stack
 
@@ -22,6 +23,11 @@ class Kernel:
     stack: Stack  # the base, the kernel's package and its module index
     boot: Path  # holds vmlinux and initrd
     headers: str  # the package
+
+
+def scripts() -> list[str]:
+    """What decides a guest's boot files, besides the kernel's package."""
+    return [(SCRIPTS / name).read_text() for name in ("init.sh", "prepare-kernel.sh")]
 
 
 def prepare(base: Stack, package: str | Path, owner: str) -> Kernel:
@@ -42,8 +48,7 @@ def prepare(base: Stack, package: str | Path, owner: str) -> Kernel:
         binds = {"/out": out, "/scripts": SCRIPTS}
         sandbox.script(stack.layers, 'sh /scripts/prepare-kernel.sh "$1"', release, binds=binds)
 
-    scripts = [(SCRIPTS / name).read_text() for name in ("init.sh", "prepare-kernel.sh")]
-    boot = cache.entry("kernels", cache.digest(stack.layers[-1].blob.name, scripts), fill)
+    boot = cache.entry("kernels", cache.digest(stack.layers[-1].blob.name, scripts()), fill)
 
     def copy_index(folder: Path) -> None:
         shutil.copytree(boot / "index", folder, dirs_exist_ok=True)
@@ -64,8 +69,9 @@ def runner(kernel: Kernel, root: Sequence[Layer], qemu: str, cmdline: Sequence[s
         "-initrd",
         str(kernel.boot / "initrd"),
     ]
-    # The timer check panics a guest that a busy host holds up during boot.
-    command += ["-append", " ".join(["console=ttyS0", "quiet", "panic=-1", "no_timer_check", *cmdline])]
+    # On a busy host, the kernel's check of the timer interrupt can fail and panic the guest.
+    options = ["console=ttyS0", "quiet", "panic=-1", "no_timer_check", f"PYTHONPATH={BUILDS}/agent"]
+    command += ["-append", " ".join([*options, *cmdline])]
     for number, layer in enumerate(root):
         file = str(layer.disk()).replace(",", ",,")
         command += ["-drive", f"if=none,id=layer{number},format=raw,readonly=on,file={file}"]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tollgate import cache
 from tollgate.kits.images import Layer
+from tollgate.model.conventions import BUILDS
 from tollgate_debian import sandbox
 
 MEDIA = "application/vnd.oci.image."
@@ -19,7 +20,7 @@ def image(role: str, layers: Sequence[Layer]) -> Path:
         "os": "linux",
         "config": {
             "Entrypoint": ["python3", "-m", "tollgate_agent"],
-            "Env": [f"PATH={sandbox.PATH}", "PYTHONPATH=/opt/tollgate/agent"],
+            "Env": [f"PATH={sandbox.PATH}", f"PYTHONPATH={BUILDS}/agent"],
             "Labels": {"tollgate.role": role},
         },
         "rootfs": {"type": "layers", "diff_ids": digests},

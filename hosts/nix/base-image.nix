@@ -1,18 +1,19 @@
-# A role as an OCI layout. Nothing in it names the role, so roles with equal contents share one image.
+# The lowest layers of a role's OCI image: the agent and the base programs, with no defence or workload.
+# Nothing in it names the role, so roles with equal contents share one.
 {
   dockerTools,
   iana-etc,
   runCommand,
   skopeo,
   writeTextDir,
-  contents, # the role's config.tollgate.build
+  build, # the role's config.tollgate.build
 }:
 let
   stream = dockerTools.streamLayeredImage {
     name = "tollgate";
     tag = "latest";
     # container-in-vm attaches each layer as a disk.
-    maxLayers = 6;
+    maxLayers = 2;
     contents = [
       dockerTools.binSh
       dockerTools.usrBinEnv
@@ -24,15 +25,14 @@ let
       mkdir -p dev opt proc root run sys var/lib var/log
       mkdir -m 1777 tmp var/tmp
       ln -s ../run var/run
-      ln -s ${contents.opt} opt/tollgate
     '';
     config = {
-      Entrypoint = contents.agent;
-      Env = [ "PATH=${contents.programs}/bin" ];
+      Entrypoint = build.agent;
+      Env = [ "PATH=${(build.contentsOf [ ]).programs}/bin" ];
     };
   };
 in
-runCommand "tollgate-oci"
+runCommand "tollgate-base-image"
   {
     nativeBuildInputs = [ skopeo ];
     # The image holds its own copy of every store path that it names.
