@@ -1,6 +1,5 @@
 """Refuses what this host cannot measure rightly, before anything is installed or built."""
 
-
 from tollgate import cache
 from tollgate.errors import UsageError
 from tollgate.host import cpus, facts, tuning

@@ -148,7 +148,7 @@ def read(config: Path, read_file: Read) -> Setting:
         _Reader(config, read_file).load(config, root)
     except RecursionError:
         raise UsageError(f"{config}: its settings are nested too deeply.") from None
-    if root.is_list or not root.children:
+    if root.is_list or not read_file(config).strip():
         raise UsageError(f"{config} holds no settings of the form `key: value`.")
     return root
 
