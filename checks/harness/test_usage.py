@@ -57,20 +57,6 @@ def test_a_rules_file_without_a_rule_is_refused(tollgate):
     assert "my.rules holds no rule" in result.stderr
 
 
-@pytest.mark.live
-def test_rules_as_windows_saves_them_reach_both_defences_and_are_stored_as_they_were(tollgate):
-    http = 'alert http any any -> any any (http.uri; content:"/absent"; sid:2;)\n'
-    saved = ("\ufeff" + GOOD + http).replace("\n", "\r\n").encode()
-    (tollgate.cwd / "my 'own'.rules").write_bytes(saved)
-    result = tollgate.measure("b2", "b3", "--workload", "netperf-rr", "--rules", "my 'own'.rules")
-    assert result.status == 0, result.stderr
-    counts = {
-        trial.config: (trial.rules.loaded, trial.rules.skipped) for trial in result.trials if trial.rules
-    }
-    assert counts == {"b2": (2, 0), "b3": (1, 1)}
-    assert (result.folder / "inputs/my 'own'.rules").read_bytes() == saved
-
-
 def test_a_dry_run_shows_the_baselines_and_makes_nothing(tollgate):
     result = tollgate("run", "b4", "--profile", "quick", "--accelerator", "tcg", "--dry-run")
     assert result.status == 0

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.live
 
 APPLIANCE = Path(__file__).with_name("appliance")
 FILES = {
-    "site/local.rules": """
+    "site/my 'own'.rules": """\ufeff
 drop tcp any any -> $SERVERS $ADMIN (msg:"from the YAML"; content:"absent-one"; sid:1;)
 drop tcp $HOME_NET any -> $EXTERNAL_NET $BENCH (flow:to_server; content:"absent-two"; sid:2; rev:2;)
 """,
@@ -32,7 +32,7 @@ VARIABLES = ("--var", "SERVERS=10.2.0.2", "--var", "ADMIN=22")
 def write_rules(folder):
     for name, text in FILES.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+        (folder / name).write_text(text, "utf-8", newline="\r\n")
     with tarfile.open(folder / "vendor.tar.gz", "w:gz") as archive:
         archive.add(folder / "vendor/rules", "rules")
     shutil.rmtree(folder / "vendor")
@@ -60,6 +60,11 @@ def test_every_defence_is_proven_with_the_rules_that_it_can_enforce(result):
     assert counts == {"suricata": (4, 0, 2), "gateway": (4, 0, 2), "sniffer": (2, 2, 2)}
     assert "sniffer does not enforce 2 of 4 rules" in result.stderr
     assert "vendor.tar.gz/rules/all.rules:4" in result.stderr
+
+
+def test_the_files_are_stored_as_windows_saved_them(result):
+    name = "site/my 'own'.rules"
+    assert (result.folder / "inputs" / name).read_bytes() == FILES[name].replace("\n", "\r\n").encode()
 
 
 def test_an_outbound_rule_applies_only_where_the_client_is_home(result, tollgate):
@@ -119,9 +124,15 @@ def test_the_hint_opens_the_testbed_of_the_invalid_trial(tollgate):
         files = { params, variables, ... }: { seen = "${toString params.level} ${variables.LAB or ""} "; };
         proof = { allowed = "true"; refused = "true"; };
       };
+      workloads.instant = {
+        local = true;
+        client = "echo 1";
+        headline = "score";
+        metrics.score = { regex = "1"; unit = "1"; };
+      };
     }""")
     given = ("--with", "mine.nix", "--rules", "my rules", "--var", "LAB=[8,9]", "--set", "mine.level=4")
-    failed = tollgate.measure("container/mine", "--workload", "netperf-rr", *given)
+    failed = tollgate.measure("container/mine", "--workload", "instant", *given)
     hint = failed.stderr.partition("Look around with: tollgate ")[2].splitlines()[0]
     seen = tollgate(*shlex.split(hint), "--", "cat", "seen", "tollgate.rules")
     assert seen.stdout.startswith("4 [8,9] drop tcp any any -> any $LAB"), seen.stderr
