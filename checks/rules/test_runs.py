@@ -20,8 +20,9 @@ drop tcp $HOME_NET any -> $EXTERNAL_NET $BENCH (flow:to_server; content:"absent-
 """,
     "vendor/rules/all.rules": """
 alert tcp any any -> any any (content:"an older revision"; sid:2; rev:1;)
-alert http any any -> any 80 (http.host; dataset:isset,hosts,type string,load hosts.lst; sid:3;)
+alert http any any -> any 80 (http.host; dataset:set,hosts,type string,load hosts.lst,save /old/x; sid:3;)
 alert modbus any any -> any 502 (modbus: access write; sid:4;)
+alert dnp3 any any -> any 20000 (app-layer-event:dnp3.flooded; sid:5;)
 """,
     "vendor/rules/hosts.lst": "ZXhhbXBsZS50ZXN0\n",
 }
@@ -44,7 +45,9 @@ def result(module_tollgate):
     write_rules(module_tollgate.cwd)
     shutil.copytree(APPLIANCE, copy := module_tollgate.cwd / "appliance")
     with (copy / "conf.d/site.yaml").open("a") as file:
-        file.write("app-layer.protocols.modbus.enabled: yes\n")
+        file.write(
+            "app-layer.protocols: {modbus.enabled: yes, dnp3.detection-ports.dp: 9, dnp3.enabled: yes}"
+        )
     (module_tollgate.cwd / "gateway.nix").write_text(
         '{ defences.gateway = { variantOf = "suricata"; set.config = ./appliance/suricata.yaml; }; }'
     )
@@ -57,8 +60,8 @@ def test_every_defence_is_proven_with_the_rules_that_it_can_enforce(result):
     counts = {
         t.defence: (t.rules.loaded, t.rules.skipped, t.rules.blocking) for t in result.trials if t.rules
     }
-    assert counts == {"suricata": (4, 0, 2), "gateway": (4, 0, 2), "sniffer": (2, 2, 2)}
-    assert "sniffer does not enforce 2 of 4 rules" in result.stderr
+    assert counts == {"suricata": (5, 0, 2), "gateway": (5, 0, 2), "sniffer": (2, 3, 2)}
+    assert "sniffer does not enforce 3 of 5 rules" in result.stderr
     assert "vendor.tar.gz/rules/all.rules:4" in result.stderr
 
 
@@ -78,7 +81,7 @@ def test_the_stored_copies_plan_again_without_the_originals(result, module_tollg
         shutil.rmtree(module_tollgate.cwd / name)
     (module_tollgate.cwd / "vendor.tar.gz").unlink()
     again = module_tollgate("run", "--from", result.folder, "--dry-run")
-    assert "gateway gets 4, of which 2 block and 2 only alert; 1 apply" in again.stdout, again.stderr
+    assert "gateway gets 5, of which 2 block and 3 only alert; 1 apply" in again.stdout, again.stderr
 
 
 def test_a_request_of_format_1_has_one_path_for_its_rules(tollgate):
@@ -95,7 +98,7 @@ def test_common_rules_gives_suricata_only_what_the_sniffer_enforces(tollgate):
     result = tollgate.measure("b2", "b3", *RULES, *VARIABLES, "--common-rules")
     ours, theirs = (result.trial(config=config).rules for config in ("b3", "b2"))
     assert ours == theirs
-    assert (theirs.loaded, theirs.skipped) == (2, 2)
+    assert (theirs.loaded, theirs.skipped) == (2, 3)
 
 
 def test_rules_that_only_suricata_rejects_are_named_before_any_trial(tollgate):

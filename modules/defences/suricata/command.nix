@@ -37,6 +37,11 @@ let
   neededParsers = filter (
     parser: any (word: match optionalParsers.${parser} word != null) ruleWords
   ) (builtins.attrNames optionalParsers);
+  # Unlike the others, the DNP3 parser has no port of its own, and stays off without one.
+  enable =
+    parser:
+    [ "app-layer.protocols.${parser}.enabled=yes" ]
+    ++ (if parser == "dnp3" then [ "app-layer.protocols.dnp3.detection-ports.dp=20000" ] else [ ]);
 
   # Without CPU affinity, the runmode autofp takes its number of workers only as a ratio to the online CPUs,
   # and in a container those are all of the host's. The added half keeps rounding from losing a worker.
@@ -65,9 +70,7 @@ in
   "--init-errors-fatal"
 ]
 ++ set (group "address" addressVariables ++ group "port" portVariables)
-++ set (
-  if own then [ ] else map (parser: "app-layer.protocols.${parser}.enabled=yes") neededParsers
-)
+++ set (if own then [ ] else concatMap enable neededParsers)
 ++ set [
   "default-rule-path=${dir}"
   "classification-file=${dir}/empty"

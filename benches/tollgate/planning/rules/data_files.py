@@ -12,6 +12,7 @@ from tollgate.model.ruleset import Rule
 from tollgate.planning.rules import syntax
 
 _IN_SET = re.compile(r",\s*(?P<verb>load|state) +(?P<name>[^,]*[^,\s])")
+_SAVE_ELSEWHERE = re.compile(r"(,\s*save +)([^,/]*/[^,]*)")
 _WHOLE_VALUE = re.compile(r':[\s!"]*(?P<name>[^"]*[^"\s])')
 # By keyword, where an option has its file's name.
 _NAMES = {
@@ -36,12 +37,23 @@ def names(rule: Rule) -> list[str]:
     return [found["name"] for option in syntax.split(rule.text)[1] if (found := _reference(option))]
 
 
+def _safe_name(name: str, distinct: bytes) -> str:
+    plain = re.sub(r"[^A-Za-z0-9._-]|\.(?=\.)", "_", Path(name).name)
+    return f"{hashlib.sha256(distinct).hexdigest()[:12]}-{plain}"
+
+
 def place(name: str, data: bytes, files: dict[str, bytes]) -> str:
     """Adds a file to those for the defence's folder, and returns its name there, which holds its hash."""
     data = data.removeprefix(codecs.BOM_UTF8)
-    plain = re.sub(r"[^A-Za-z0-9._-]|\.(?=\.)", "_", Path(name).name)
-    files[placed := f"data/{hashlib.sha256(data).hexdigest()[:12]}-{plain}"] = data
+    files[placed := f"data/{_safe_name(name, data)}"] = data
     return placed
+
+
+def _saving_here(option: str) -> str:
+    """A dataset is saved in the defence's folder, and not at a path of the machine that it came from."""
+    if syntax.keyword(option)[0] != "dataset":
+        return option
+    return _SAVE_ELSEWHERE.sub(lambda found: found[1] + _safe_name(found[2], found[2].encode()), option)
 
 
 class DataFiles:
@@ -54,10 +66,11 @@ class DataFiles:
 
     def attach(self, rule: Rule) -> Rule:
         """The rule, with the names that its files have in the defence's folder."""
-        if not names(rule):
+        if rule.words.isdisjoint(_NAMES):
             return rule
         header, options = syntax.split(rule.text)
-        return replace(rule, text=syntax.join(header, [self._rename(rule, option) for option in options]))
+        renamed = [_saving_here(self._rename(rule, option)) for option in options]
+        return rule if renamed == options else replace(rule, text=syntax.join(header, renamed))
 
     def _rename(self, rule: Rule, option: str) -> str:
         if not (found := _reference(option)):
@@ -65,8 +78,10 @@ class DataFiles:
         name = found["name"]
         if (key := (rule.place.file, name)) not in self._placed:
             data = self._find(rule, name)
-            # Suricata starts a state file that is absent, and may skip a rule that has `requires`.
-            if data is None and found.groupdict().get("verb") != "state" and "requires" not in rule.words:
+            # Suricata starts a state file that is absent.
+            if data is None and found.groupdict().get("verb") != "state":
+                if "requires" in rule.words:
+                    return option  # Suricata skips the rule, or else misses the file itself
                 raise UsageError(
                     f"{rule.place}: the rule needs {name}, which is not in its folder. "
                     "Put it there, or name it with one more --rules."
