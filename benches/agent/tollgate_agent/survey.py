@@ -7,5 +7,5 @@ from tollgate_agent import energy, perf
 
 if __name__ == "__main__":
     events = perf.Events(perf.EVENTS, [min(os.sched_getaffinity(0))], enabled=False)
-    found = {name: events.missing.get(name) for name in perf.EVENTS}
-    print(json.dumps(found | {"energy": energy.Rapl().missing.get("energy_package")}))
+    missing = events.missing | energy.Rapl().missing
+    print(json.dumps({name: missing.get(name) for name in (*perf.EVENTS, *energy.METRICS)}))

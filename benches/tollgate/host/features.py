@@ -1,4 +1,4 @@
-"""The words of an entry's `needs`, and whether this host has them."""
+"""The features that an entry can list in `needs`, and whether this host has them."""
 
 import os
 import subprocess
@@ -14,7 +14,7 @@ from tollgate.host.prerequisites import SYSTEM_PATH
 
 @dataclass(frozen=True)
 class Feature:
-    lack: str  # the rest of a sentence that starts with the entry's name
+    lack: str  # the message if it is missing, which follows the entry's name
     on_host: Callable[[], bool]
     in_guest: bool = True  # the guest kernel has it, whatever the host
     own_guest: bool = False  # only a role that is a guest of its own has it
@@ -22,9 +22,10 @@ class Feature:
 
 
 def _works(*command: str) -> bool:
-    """Tries it in a network namespace that ends with the command."""
+    """Runs the command in a network namespace that ends with the command."""
     if os.geteuid() and not privilege.user_namespaces_work():
-        # Only sudo could tell, and planning asks for no password. Without it, the defence will not start.
+        # The probe would need sudo, and planning asks for no password. If the feature is missing after all,
+        # the defence fails to start.
         return True
     unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
     path = os.pathsep.join([os.environ["PATH"], *map(str, SYSTEM_PATH)])
@@ -33,7 +34,7 @@ def _works(*command: str) -> bool:
     return done.returncode in (0, 127)
 
 
-def _says(path: str, word: str) -> bool:
+def _file_lists(path: str, word: str) -> bool:
     try:
         return word in Path(path).read_text().strip().split(",")
     except OSError:
@@ -57,7 +58,7 @@ def _of_kernel(what: str, on_host: Callable[[], bool]) -> Feature:
     return Feature(f"needs {what}, which the host's kernel lacks", on_host)
 
 
-def _tried(what: str, script: str) -> Feature:
+def _probed(what: str, script: str) -> Feature:
     return _of_kernel(what, partial(_works, "sh", "-c", script))
 
 
@@ -92,16 +93,16 @@ FEATURES = {
     "nftables": _of_nftables("nftables", "counter"),
     "nftables-ct": _of_nftables("nftables' connection tracking", "ct"),
     "nftables-queue": _of_nftables("nftables' queue statement", "queue"),
-    "wireguard": _tried("WireGuard", "ip link add probe type wireguard"),
-    "esp": _tried(
+    "wireguard": _probed("WireGuard", "ip link add probe type wireguard"),
+    "esp": _probed(
         "ESP with AES-GCM",
         "ip xfrm state add src 10.0.0.1 dst 10.0.0.2 proto esp spi 256 mode tunnel"
         f" aead 'rfc4106(gcm(aes))' 0x{'01' * 20} 128",
     ),
-    "tbf": _tried("the tbf qdisc", "tc qdisc add dev lo root tbf rate 1mbit burst 9000 latency 1ms"),
-    "netem": _tried("the netem qdisc", "tc qdisc add dev lo root netem"),
-    "apparmor": _of_kernel("AppArmor", partial(_says, "/sys/module/apparmor/parameters/enabled", "Y")),
-    "bpf-lsm": _of_kernel("the BPF LSM", partial(_says, "/sys/kernel/security/lsm", "bpf")),
+    "tbf": _probed("the tbf qdisc", "tc qdisc add dev lo root tbf rate 1mbit burst 9000 latency 1ms"),
+    "netem": _probed("the netem qdisc", "tc qdisc add dev lo root netem"),
+    "apparmor": _of_kernel("AppArmor", partial(_file_lists, "/sys/module/apparmor/parameters/enabled", "Y")),
+    "bpf-lsm": _of_kernel("the BPF LSM", partial(_file_lists, "/sys/kernel/security/lsm", "bpf")),
     "btf": _of_kernel("BTF", Path("/sys/kernel/btf/vmlinux").exists),
     "seccomp": _of_kernel("seccomp", Path("/proc/sys/kernel/seccomp").exists),
     "dm-crypt": _of_kernel("dm-crypt", partial(_has_module, "dm-crypt")),

@@ -1,4 +1,7 @@
-"""A program that exits 0 if the kernel knows an nftables expression. The host need not have nft."""
+"""A program that exits 0 if the kernel knows an nftables expression. The host need not have nft.
+
+Planning runs it several times, and importing a netlink library would take twenty times as long as this does.
+"""
 
 import errno
 import socket
@@ -33,7 +36,7 @@ def knows(expression: str) -> bool:
     with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_NETFILTER) as kernel:
         kernel.send(b"".join(batch))
         (error,) = struct.unpack_from("i", kernel.recv(4096), 16)
-    # The expression has no arguments, so one that the kernel knows may well be invalid.
+    # An unknown expression gives ENOENT. A known one may give EINVAL, since it is sent without arguments.
     return -error in (0, errno.EINVAL)
 
 

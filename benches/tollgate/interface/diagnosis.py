@@ -98,7 +98,7 @@ def metrics() -> Iterator[Finding]:
     survey = programs.run("env", f"PYTHONPATH={tree.AGENT}", sys.executable, "-BsSm", "tollgate_agent.survey")
     alike = defaultdict(list)
     for name, reason in json.loads(survey).items():
-        alike["RAPL" if name == "energy" else "perf", reason].append(name)
+        alike["RAPL" if name.startswith("energy_") else "perf", reason].append(name)
     yield Finding("ok", "/proc", "CPU time, memory, page faults, packets, queues")
     for (source, reason), names in alike.items():
         if reason is None:

@@ -13,10 +13,10 @@ WIDTH, ROW, LETTER = 1200, 16, 7
 
 
 def fold(script: str, shared_kernel: bool) -> Counter[Stack]:
-    """Of `perf script --fields comm,pid,ip,sym`.
+    """Counts the stacks in the output of `perf script --fields comm,pid,ip,sym`.
 
-    On a shared kernel, what lies outside the role has no process id. Only its packet handling is kept, since
-    forwarding runs in whichever process sent the packet.
+    On a shared kernel, processes outside the role's PID namespace appear without a process ID. Of their
+    stacks only the packet handling is kept, since forwarding runs in whichever process sent the packet.
     """
     stacks: Counter[Stack] = Counter()
     for sample in script.strip("\n").split("\n\n"):

@@ -1,7 +1,5 @@
 """Three containers inside one QEMU guest."""
 
-import os
-
 from tollgate.kits import images
 from tollgate.model.cell import Allotment
 from tollgate.model.conventions import DATA, RUN
@@ -14,12 +12,9 @@ MOUNT = 'while [ $# -gt 0 ]; do mkdir -p "$2"; mount -t erofs -o ro "$1" "$2"; s
 
 
 def boot(request: BootRequest) -> Testbed:
-    shares = request.allotments.values()
-    cpus = min(sum(share.cpus for share in shares), len(os.sched_getaffinity(0)))
-    if request.accelerator == "tcg" and all(share.cpus == 1 for share in shares):
-        # While a guest adds a hook, QEMU can run stale code on another emulated CPU, and the guest panics.
-        cpus = 1
-    guest = qemu.Guest(request, "security", Allotment(cpus, sum(share.memory for share in shares)))
+    assert request.placement.guest_size
+    memory = sum(allotment.memory for allotment in request.allotments.values())
+    guest = qemu.Guest(request, "security", Allotment(request.placement.guest_size, memory))
     guest.add_data_disk()
     by_role = {role: images.read(request.kit.images[role]) for role in ROLES}
     # Roles share most of their layers.
@@ -56,6 +51,4 @@ def boot(request: BootRequest) -> Testbed:
         *checks.of_container(request, server, machine),
         *checks.declared(request, server),
     ]
-    return Testbed(
-        nodes, request.topology.links, "processes", request.accelerator, checks=shown, guest_cpus=cpus
-    )
+    return Testbed(nodes, request.topology.links, "processes", request.accelerator, checks=shown)

@@ -101,7 +101,8 @@ class Guest:
 
     def start(self) -> None:
         runner = self._request.kit.machines[str(self._request.platform.machine)].runners[self._role]
-        command = ["env", f"TOLLGATE_QEMU_ARGS={' '.join(self._arguments)}", *runner]
+        pinned = self._request.placement.taskset(self._role)
+        command = [*pinned, "env", f"TOLLGATE_QEMU_ARGS={' '.join(self._arguments)}", *runner]
         self._ended = launch(self._request.namespaces.node, self._name, command, self._log)
 
     def stop(self) -> None:

@@ -67,7 +67,6 @@ class Testbed:
     spare: Callable[[], AbstractContextManager[Spare]] | None = None
     # Roles in a sandbox with its own kernel, and why their counters are unknown. Their links are fixed.
     opaque: Mapping[Role, str] = field(default_factory=dict)
-    guest_cpus: int | None = None  # of the one guest that holds all three roles
     placement: Placement = field(default_factory=Placement)
 
     def interfaces(self, role: Role) -> list[str]:
