@@ -114,7 +114,7 @@ def percent(share: float) -> str:
         return ">99.9%"
     if 0 < value < 0.1:
         return "<0.1%"
-    return f"{value:.1f}%" if 0 < value < 10 or 99 < value < 100 else f"{value:,.0f}%"
+    return f"{value:.1f}%" if 0 < value < 9.95 or 99 < value < 100 else f"{value:,.0f}%"
 
 
 def count(n: int, noun: str) -> str:

@@ -69,6 +69,8 @@ def _sentence(sample: Sample) -> str:
     proof = sample.trial.proof
     if sample.fault:
         return sample.fault.partition("\n")[0]
+    if sample.trial.kind == "baseline" and proof.status == "proven":
+        return "The platform was in force, and had no defence on it."
     shown = "; ".join(_SHOWN.get(kind, f"the proof {kind} held") for kind in proof.kind.split("+"))
     return proof.summary or formats.sentence(MARKS.get(proof.status, shown))
 

@@ -79,8 +79,10 @@ def _table(console: Console, rows: list[Cost]) -> None:
             say(console, hit, "yellow", indent=4)
     saturated: dict[str, dict[str, None]] = defaultdict(dict)
     for cost in rows:
+        # The points of a sweep are named only if they differ.
+        alike = all(each.saturated == cost.saturated for each in rows if each.cell.name == cost.cell.name)
         if cost.saturated:
-            saturated[cost.saturated][_name(cost)] = None
+            saturated[cost.saturated][cost.cell.name if alike else _name(cost)] = None
     if len({cost.saturated for cost in rows}) == 1 and saturated:
         say(console, f"Saturated: {rows[0].saturated}", "dim")
     elif saturated:

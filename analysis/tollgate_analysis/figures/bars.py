@@ -12,6 +12,7 @@ from tollgate_analysis.figures import styles
 from tollgate_analysis.figures.shapes import Bar, Bars, Figure, facets, label
 from tollgate_analysis.figures.styles import Styles
 from tollgate_analysis.quantities import QUANTITIES
+from tollgate_analysis.records import Value
 from tollgate_analysis.study import Study
 
 MOST_BARS = 56  # what fits the height of a page; past it, a sweep shows its first point alone
@@ -78,7 +79,7 @@ def cost(study: Study, found: list[Cost]) -> Figure:
         marks += ["other rules"] if cost_of[cell].other_rules else []
         return Bar(
             f"{_group(cell)}: {formats.metric(trial.headline)}{direction}",
-            ", ".join([label(cell, {}), *marks]),
+            ", ".join([_label(cell), *marks]),
             style(cell),
             cell.ratio,
             uncertain=cost_of[cell].uncertain,
@@ -100,7 +101,7 @@ def added_cpu(study: Study, found: list[Cost]) -> Figure:
     style, cost_of = styles.of(study), {each.cell: each for each in found}
 
     def bar(cell: CellResult) -> Bar:
-        return Bar(_group(cell), label(cell, {}), style(cell), cost_of[cell].added_cpu)
+        return Bar(_group(cell), _label(cell), style(cell), cost_of[cell].added_cpu)
 
     cells, cut = _fitting([each.cell for each in found if each.added_cpu])
     panels = [
@@ -158,7 +159,7 @@ def _counterpart(
         geometric = intervals.geometric(totals) if quantities[0].role == "client" else None
         mean = geometric or intervals.bounded(totals, 100 if quantities[0].unit == "%" else float("inf"))
         parts = tuple(map(fmean, zip(*rows, strict=True))) if stacked else ()
-        return Bar(_group(cell), label(cell, {}), style(cell), mean, parts)
+        return Bar(_group(cell), _label(cell), style(cell), mean, parts)
 
     reasons_why = {quantities[0].absence(cell.valid[0]) for cell in cells if cell.valid and not data[cell]}
     known = {(cell.set_name, cell.emulated, cell.first.workload) for cell in cells if data[cell]}
@@ -192,8 +193,19 @@ def _panels(
     return [panel for panel in panels if any(each.estimate for each in panel.bars)]
 
 
+def _shared(cell: CellResult) -> dict[str, Value]:
+    """The swept parameters that also bear on its baseline, and so on every bar of its group."""
+    plain = cell.undefended or cell
+    return {name: value for name, value in cell.swept.items() if name in plain.swept}
+
+
 def _group(cell: CellResult) -> str:
-    return ", ".join(filter(None, [cell.workload, cell.point]))
+    return ", ".join(filter(None, [cell.workload, cell.settings(_shared(cell))]))
+
+
+def _label(cell: CellResult) -> str:
+    shared = _shared(cell)
+    return label(cell, {name: value for name, value in cell.swept.items() if name not in shared})
 
 
 def _fitting(cells: list[CellResult]) -> tuple[list[CellResult], str]:

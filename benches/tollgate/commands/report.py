@@ -69,16 +69,19 @@ def command(
     from tollgate_analysis.view import View
 
     report = Report(study.load(folders, View(configs, workloads, labels, against)))
-    if as_json:
+    if as_json and out is None:
         click.echo(export.as_json(report))
-        if out is None:
-            return
-    else:
-        terminal.show(report, Console())
+        return
     # The report in a results folder is always the whole one.
-    if out is None and len(folders) == 1 and not (configs or workloads or labels or against):
-        out = folders[0]
-        export.results_csv(out)  # a killed run has not written it
-    out = out or Path("report")
-    export.everything(report, out, workers=min(os.cpu_count() or 1, MOST_WORKERS))
+    in_place = out is None and len(folders) == 1 and not (configs or workloads or labels or against)
+    out = folders[0] if in_place else out or Path("report")
+    try:
+        if as_json:
+            click.echo(export.as_json(report))
+        else:
+            terminal.show(report, Console())
+    finally:  # a closed pipe must not cost the files
+        if in_place:
+            export.results_csv(out)  # a killed run has not written it
+        export.everything(report, out, workers=min(os.cpu_count() or 1, MOST_WORKERS))
     click.echo(f"Wrote {out / 'report.html'}, with figures/ and tables/ beside it.", err=as_json)

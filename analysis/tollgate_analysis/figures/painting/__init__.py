@@ -3,11 +3,12 @@
 import io
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import matplotlib.style
 
-from tollgate_analysis.figures.painting import bars, curves
+from tollgate_analysis.figures.painting import bars, curves, font
 from tollgate_analysis.figures.painting.sheet import LINE, Sheet
 from tollgate_analysis.figures.shapes import Bars, Curves, Figure
 
@@ -52,7 +53,8 @@ def render(figure: Figure, kinds: Sequence[str]) -> dict[str, bytes]:
                 curves.paint(sheet, panel, top)
         for kind in kinds:
             file = io.BytesIO()
-            sheet.figure.savefig(file, format=kind, **_OPTIONS[kind])
+            with font.reduced(sheet.figure) if kind == "pdf" else nullcontext():
+                sheet.figure.savefig(file, format=kind, **_OPTIONS[kind])
             files[kind] = file.getvalue()
     return files
 
