@@ -51,10 +51,13 @@ class Check(Record):
     detail: str = ""
 
 
+Direction = Literal["to server", "to client"]
+
+
 class Depth(Record):
     """How far into the workload's own flows a marker was stopped, in one direction."""
 
-    direction: Literal["to server", "to client"]
+    direction: Direction
     protocol: Literal["tcp", "udp"]
     shown: int  # bytes that had crossed in that flow before the deepest marker that was stopped
     timed: int  # bytes that the longest timed flow carried

@@ -41,7 +41,7 @@ def bare(live: Boot, cell: ResolvedCell) -> float:
     job = cell.job
     live.links.apply(cell.link, bridged=False)
     with live.servers.serving(job, ()):
-        load = Load(live.testbed, job, (), ())
+        load = Load(live.testbed, job, (), (), lambda: None)
         load.warm_up(REQUEST.warmup)
         work, _ = load.timed(REQUEST.duration, lambda: None)
         return TrialResult(work=work).value("client", job.timed.headline)

@@ -62,7 +62,7 @@ def test_the_passive_sensor_reports_the_share_that_it_missed(result):
 
 def test_each_defence_of_a_chain_stops_its_own_probes(result):
     names = {check.name for check in result.trial(defence="nftables+sniffer").proof.checks}
-    assert {f"{name}: marked probe is stopped during the load" for name in ("nftables", "sniffer")} <= names
+    assert {f"{name}: side probes during the load" for name in ("nftables", "sniffer")} <= names
 
 
 def frames(file):

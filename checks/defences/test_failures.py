@@ -16,8 +16,8 @@ ON_THE_PATH = {
     "loose-shaper": "its limit is 10,000,000",
     "no-tunnel": "crossed the client's link in the clear",
     "bypassed-hook": "bypassed-hook saw 0 of the",
-    "dead-end": "stopped the clean probe",
-    "deaf-sensor": "did not count the marked probe as 'alerts'",
+    "dead-end": "netperf exited with status",
+    "deaf-sensor": "raised no alert for the marker in the workload's own TCP flows",
 }
 ON_THE_SERVER = {
     "refuses-nothing": "let the refused command succeed",

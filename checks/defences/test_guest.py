@@ -36,12 +36,9 @@ def test_a_tunnel_carries_the_workload_and_says_which_links_it_protects(result, 
     trial = last(result, name)
     assert trial.proof.status == "proven", trial.reason
     checks = {check.name.removeprefix(f"{name}: "): check for check in trial.proof.checks}
-    protected = {
-        role
-        for role in ("client", "server")
-        if f"no clear text on the {role}'s link during the load" in checks
-    }
-    assert protected == TUNNELS[name]
+    assert "side probes during the load" in checks
+    assert all(f"{role}'s link" in trial.proof.summary for role in TUNNELS[name])
+    assert trial.proof.summary.count("link") == len(TUNNELS[name])
     assert checks["the workload's bytes are seen"].detail.startswith(f"{name} saw")
     assert f"warning: {name} " not in result.stderr
 

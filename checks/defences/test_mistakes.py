@@ -33,7 +33,7 @@ def refused(result, *parts):
             '{ defences = { mine = { }; unused.ready.lgo = "x"; }; }',
             ["unused.ready.lgo", "Did you mean log?"],
         ),
-        (mine('counters = [ { file = "/x"; } ];'), ["mine.counters[0].read", "missing"]),
+        (mine('counters = [ { file = "/x"; } ];'), ["mine.counters[0]", "read is missing"]),
         (mine('queues = "two";'), ["mine.queues", "whole number"]),
         (mine('roles = "server";'), ["mine.roles", "a list"]),
         (mine('setup = [ "ip" "link" ];'), ["mine.setup", "a list of commands"]),

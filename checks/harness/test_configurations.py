@@ -17,7 +17,6 @@ CONFIGURATIONS = {
     "b7": ("vm", "sniffer"),
     "b8": ("vm", "kmod"),
 }
-MOMENTS = ("before the load", "during the load", "after the load", "past 1 MiB in its flow")
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +30,11 @@ def test_it_gives_a_valid_trial_with_the_whole_proof(result, config):
     assert (trial.valid, trial.reason, trial.proof.status) == (True, None, "proven")
     assert (trial.platform, trial.defence) == CONFIGURATIONS[config]
     assert value(trial, "throughput") > 1e6
-    verb = "passes" if trial.defence == "none" else "is stopped"
     names = {check.name.partition(": ")[2] for check in trial.proof.checks if check.passed}
-    assert {f"marked probe {verb} {moment}" for moment in MOMENTS} <= names
-    assert "the workload's bytes are seen" in names
+    assert "side probes during the load" in names
+    directions = [depth.direction for depth in trial.proof.depths]
+    assert directions == (["to server", "to client"] if trial.kind == "defence" else [])
+    assert {"the workload's bytes are seen", "the roles have no packet hook without a defence"} <= names
     assert (result.folder / trial.raw / "client.out").read_text().startswith("{")
 
 

@@ -31,6 +31,7 @@
       {
         command = "tc -statistics -json qdisc";
         read.dropped.json = "sum([?kind == 'clsact'].drops)";
+        read.bytes.json = "sum([?kind == 'clsact'].bytes)";
       }
     ];
     hook = "pass-tc";

@@ -6,15 +6,19 @@
 #include <net/ip.h>
 
 static ushort port;
-static ulong dropped;
+static ulong dropped, bytes;
 static DEFINE_SPINLOCK(counting);
 module_param(port, ushort, 0444);
 module_param(dropped, ulong, 0444);
+module_param(bytes, ulong, 0444);
 
 static unsigned int judge(void *unused, struct sk_buff *packet, const struct nf_hook_state *state)
 {
 	struct udphdr copy, *udp;
 
+	spin_lock_bh(&counting);
+	bytes += packet->len;
+	spin_unlock_bh(&counting);
 	if (ip_hdr(packet)->protocol != IPPROTO_UDP || ip_hdr(packet)->frag_off & htons(IP_OFFSET))
 		return NF_ACCEPT;
 	udp = skb_header_pointer(packet, ip_hdrlen(packet), sizeof(copy), &copy);

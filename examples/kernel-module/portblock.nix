@@ -23,6 +23,11 @@
         file = "/sys/module/portblock/parameters/dropped";
         read.dropped.regex = "\\d+";
       }
+      # The proof's datagram is not the workload's traffic. This count shows that the module sees that too.
+      {
+        file = "/sys/module/portblock/parameters/bytes";
+        read.bytes.regex = "\\d+";
+      }
     ];
     proof =
       { params, ... }:

@@ -32,6 +32,7 @@ in
     {
       file = "/proc/net/tollgate";
       inherit (common) read;
+      rules.json = "rules";
     }
   ];
   proof = "blocks-marker";

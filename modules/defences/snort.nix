@@ -21,6 +21,7 @@ let
       params,
       rules,
       dir,
+      data,
       ...
     }:
     [
@@ -30,7 +31,7 @@ let
       "-R"
       rules
       "-l"
-      dir
+      data
       "-Q"
       "--daq"
       "nfq"
@@ -171,13 +172,16 @@ in
       ]) params.queues
     );
   ready.log = "\\+\\+ \\[0\\]";
-  counters = [
-    {
-      command = "cat ./*alert_fast.txt";
-      read.dropped.count = "\\[(drop|block|reset)\\]";
-      read.alerts.count = "\n";
-    }
-  ];
+  counters =
+    { data, ... }:
+    [
+      {
+        log = "${data}/*alert_fast.txt";
+        read.dropped.count = "^\\S+ +\\[(drop|block|reset)\\]";
+        read.alerts.count = "\n";
+        rules.regex = "^\\S+ +(?:(?P<drop>\\[(?:drop|block|reset)\\] )|\\[\\w+\\] )?\\[\\*\\*\\] \\[\\d+:(?P<sid>\\d+):";
+      }
+    ];
   hook = "pass-nfqueue";
   proof = "blocks-marker";
 }

@@ -1,10 +1,10 @@
 """Ends of the proof's connections. They count the bytes that arrive, and interpret none.
 
-A group is the connections to one port, by name.
+Each call names its group of connections by the port on which the server's agent listens for them.
 """
 
 import itertools
-import select
+import selectors
 import socket
 import struct
 import time
@@ -12,6 +12,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 FILLER = b"tollgate filler\n"
+NAME_SIZE = 16
 
 # A defence may remember a blocked flow for minutes, and the kernel would soon choose its port again.
 _source_ports = itertools.cycle(range(20000, 32000))
@@ -19,6 +20,10 @@ _source_ports = itertools.cycle(range(20000, 32000))
 _listeners: dict[int, socket.socket] = {}
 _ends: dict[int, dict[str, socket.socket]] = defaultdict(dict)
 _received: dict[int, Counter[str]] = defaultdict(Counter)
+
+
+def filler(size: int) -> bytes:
+    return (FILLER * (size // len(FILLER) + 1))[:size]
 
 
 def listen(port: int, address: str) -> None:
@@ -34,8 +39,8 @@ def _keep(port: int, name: str, end: socket.socket, timeout: float) -> socket.so
     return end
 
 
-def _from_a_fresh_port() -> socket.socket:
-    end = socket.socket()
+def _from_a_fresh_port(kind: int = socket.SOCK_STREAM) -> socket.socket:
+    end = socket.socket(type=kind)
     for source in itertools.islice(_source_ports, 100):
         with suppress(OSError):
             end.bind(("", source))
@@ -43,28 +48,33 @@ def _from_a_fresh_port() -> socket.socket:
     return end
 
 
-def connect(port: int, address: str, names: list[str], timeout: float) -> dict[str, int]:
-    """The source port of each connection."""
+def connect(port: int, target: tuple[str, int], names: list[str], timeout: float) -> None:
+    """Each connection starts with its name, since a proxy changes their source ports and their order."""
     for name in names:
-        _keep(port, name, _from_a_fresh_port(), timeout).connect((address, port))
-    return {name: end.getsockname()[1] for name, end in _ends[port].items()}
+        end = _keep(port, name, _from_a_fresh_port(), timeout)
+        end.connect(tuple(target))
+        end.sendall(name.ljust(NAME_SIZE).encode())
 
 
-def accept(port: int, sources: dict[str, int], timeout: float) -> None:
-    """Names the connections by source port or, behind a proxy that changes the ports, by order."""
+def accept(port: int, count: int, timeout: float) -> None:
     with _listeners.pop(port) as listener:
         listener.settimeout(timeout)
-        accepted = [listener.accept() for _ in sources]
-    by_source = {source: name for name, source in sources.items()}
-    for in_order, (end, (_, source)) in zip(sources, accepted, strict=True):
-        _keep(port, by_source.get(source, in_order), end, timeout)
+        for number in range(count):
+            end = _keep(port, str(number), listener.accept()[0], timeout)
+            name = end.recv(NAME_SIZE).decode().strip()
+            _ends[port][name] = _ends[port].pop(str(number))
 
 
-def pair(port: int, name: str, here: tuple[str, int], there: tuple[str, int]) -> None:
-    """One end of a probe over UDP."""
+def aim(port: int, name: str, target: tuple[str, int]) -> None:
+    """The sending end of a probe over UDP."""
+    end = _ends[port][name] = _from_a_fresh_port(socket.SOCK_DGRAM)
+    end.connect(tuple(target))
+
+
+def expect(port: int, name: str, address: tuple[str, int]) -> None:
+    """The receiving end of a probe over UDP."""
     end = _ends[port][name] = socket.socket(type=socket.SOCK_DGRAM)
-    end.bind(tuple(here))
-    end.connect(tuple(there))
+    end.bind(tuple(address))
 
 
 def send(port: int, texts: dict[str, str]) -> None:
@@ -75,26 +85,26 @@ def send(port: int, texts: dict[str, str]) -> None:
 
 
 def fill(port: int, name: str, size: int) -> None:
-    _ends[port][name].sendall((FILLER * (size // len(FILLER) + 1))[:size])
+    _ends[port][name].sendall(filler(size))
 
 
 def received(port: int, expected: dict[str, int], timeout: float) -> dict[str, int]:
     """Bytes that have arrived on each connection, once the expected ones have or the time is up."""
     deadline = time.monotonic() + timeout
     counts, ends = _received[port], _ends[port]
-    live = {end: name for name, end in ends.items()}
-    while True:
-        waiting = any(counts[name] < size and ends[name] in live for name, size in expected.items())
-        ready = select.select(list(live), [], [], max(0, deadline - time.monotonic()) if waiting else 0)[0]
-        if not ready:
-            return {name: counts[name] for name in ends}
-        for end in ready:
-            size = 0
-            with suppress(ConnectionError):
-                size = len(end.recv(1 << 20))
-            counts[live[end]] += size
-            if not size:
-                del live[end]
+    with selectors.DefaultSelector() as live:
+        keys = {name: live.register(end, selectors.EVENT_READ, name) for name, end in ends.items()}
+        while True:
+            waiting = any(counts[name] < size and name in keys for name, size in expected.items())
+            if not (ready := live.select(max(0, deadline - time.monotonic()) if waiting else 0)):
+                return {name: counts[name] for name in ends}
+            for key, _ in ready:
+                size = 0
+                with suppress(ConnectionError):
+                    size = len(ends[key.data].recv(1 << 20))
+                counts[key.data] += size
+                if not size:
+                    live.unregister(keys.pop(key.data).fd)
 
 
 def close(port: int) -> None:
@@ -105,4 +115,4 @@ def close(port: int) -> None:
     _received.pop(port, None)
 
 
-CALLS = (listen, connect, accept, pair, send, fill, received, close)
+CALLS = (listen, connect, accept, aim, expect, send, fill, received, close)

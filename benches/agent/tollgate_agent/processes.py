@@ -151,6 +151,11 @@ def started_in(folder: str) -> list[int]:
     return [process.pid for process in live if _folders[process] == folder]
 
 
+def sessions_outside(folder: str) -> set[int]:
+    """The sessions of the services that were started in another folder."""
+    return {process.pid for process in list(_services.values()) if _folders[process] != folder}
+
+
 def interrupt() -> None:
     """Ends the commands that `run` is waiting for."""
     for process in list(_running):

@@ -6,16 +6,28 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from tollgate_agent import affinity, files, probes, processes, sampler, state, taps, terminal
+from tollgate_agent import (
+    affinity,
+    files,
+    flows,
+    logs,
+    probes,
+    processes,
+    requests,
+    sampler,
+    state,
+    taps,
+    terminal,
+)
 
 CALLS: dict[str, Callable[..., object]] = {
     f"{module.__name__.rpartition('.')[2]}.{call.__name__}": call
-    for module in (affinity, files, probes, processes, state, sampler, taps, terminal)
+    for module in (affinity, files, flows, logs, probes, processes, requests, state, sampler, taps, terminal)
     for call in module.CALLS
 }
 
 
-def serve(requests: int, replies: int) -> None:
+def serve(calls: int, replies: int) -> None:
     """Returns when the harness has gone."""
     lock = threading.Lock()
 
@@ -32,7 +44,7 @@ def serve(requests: int, replies: int) -> None:
             reply({"id": request["id"], "error": str(error) or type(error).__name__})
 
     reply({"id": 0, "result": {"kernel": os.uname().release, "cpus": len(os.sched_getaffinity(0))}})
-    with os.fdopen(requests, "rb", buffering=1 << 16) as lines:
+    with os.fdopen(calls, "rb", buffering=1 << 16) as lines:
         for line in lines:
             threading.Thread(target=answer, args=(json.loads(line),), daemon=True).start()
         processes.stop_all()

@@ -12,6 +12,8 @@ from pathlib import Path
 BPF = 321  # the system call, on x86-64
 PROG_GET_NEXT_ID, PROG_QUERY = 11, 16
 TCX = {"ingress": 46, "egress": 47}
+CGROUP_INET = {"ingress": 0, "egress": 1}
+QUERY_EFFECTIVE = 1  # with the programs of the cgroups above
 KERNEL_THREAD = 0x00200000
 
 # The kernel changes these by itself.
@@ -47,11 +49,32 @@ def settings(interfaces: list[str], own_kernel: bool) -> dict[str, str]:
     found = {
         f"sysctl {name}": value for name, value in _sysctls("/proc/sys" if own_kernel else "/proc/sys/net")
     }
+    return found | {f"the number of {where}": str(count) for where, count in _tcx(interfaces)}
+
+
+def _tcx(interfaces: list[str]) -> Iterator[tuple[str, int]]:
     for interface in interfaces:
         for direction, kind in TCX.items():
             if answer := _bpf(PROG_QUERY, socket.if_nametoindex(interface), kind):
-                found[f"the number of tcx programs at the {direction} of {interface}"] = str(answer[6])
-    return found
+                yield f"tcx programs at the {direction} of {interface}", answer[6]
+
+
+def _cgroup_programs() -> Iterator[tuple[str, int]]:
+    """Those that see each packet of the agent's cgroup, such as systemd's IP accounting."""
+    own = next((line[3:] for line in _lines("/proc/self/cgroup") if line.startswith("0::")), "/")
+    with suppress(FileNotFoundError):
+        cgroup = os.open(f"/sys/fs/cgroup{own}", os.O_RDONLY)
+        for direction, kind in CGROUP_INET.items():
+            if answer := _bpf(PROG_QUERY, cgroup, kind, QUERY_EFFECTIVE):
+                yield f"cgroup eBPF programs at {direction}", answer[6]
+        os.close(cgroup)
+
+
+def packet_hooks(interfaces: list[str], own_kernel: bool) -> list[str]:
+    """Those that nft, tc and ip do not list. On a shared kernel, the cgroups are the host's business."""
+    programs = [*_tcx(interfaces), *(_cgroup_programs() if own_kernel else ())]
+    legacy = (f"the legacy iptables table {name}" for name in _lines("/proc/net/ip_tables_names"))
+    return [*(where for where, count in programs if count), *legacy]
 
 
 def _lines(path: str) -> list[str]:
@@ -93,4 +116,4 @@ def resources(own_kernel: bool, data: str) -> list[Resource]:
     return found
 
 
-CALLS = (settings, resources)
+CALLS = (settings, resources, packet_hooks)

@@ -56,6 +56,9 @@ def _refuse_others(option: str, *allowed: str) -> None:
 @click.option(
     "--common-rules", is_flag=True, help="Give every defence only the rules that all of them enforce."
 )
+@click.option(
+    "--allow-bypass", is_flag=True, help="Keep trials whose flows partly go uninspected, marked as bypassed."
+)
 @options.settings
 @options.extensions
 @click.option(
@@ -104,6 +107,7 @@ def command(
     rules: tuple[Path, ...],
     variables: tuple[str, ...],
     common_rules: bool,
+    allow_bypass: bool,
     settings: tuple[str, ...],
     extensions: tuple[Path, ...],
     suite: str | None,
@@ -177,6 +181,7 @@ def command(
             seed=seed,
             accelerator=accelerator,
             common_rules=common_rules,
+            allow_bypass=allow_bypass,
             precision=precision,
             budget=budget * 60,
             shard=shard,

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from concurrent import futures
+from typing import Any
 
 from tollgate.measuring import outcome
 from tollgate.model import conventions
@@ -16,33 +17,44 @@ from tollgate.testbed.testbed import Testbed
 from tollgate_analysis.records import Metric
 
 FIRST_COUNT = 200
+STALLED = 20  # packets a second; fewer are only retransmissions
 
 
 class Load:
     """A tool that takes a count and no duration gets the count that the warm-up's pace suggests."""
 
-    def __init__(self, testbed: Testbed, job: Job, wrap: Sequence[str], watched: Sequence[Service]) -> None:
+    def __init__(
+        self,
+        testbed: Testbed,
+        job: Job,
+        wrap: Sequence[str],
+        watched: Sequence[Service],
+        watch: Callable[[], None],
+    ) -> None:
+        """The load ends when one of the `watched` services does, or when `watch` raises."""
         self._testbed = testbed
         self._job = job
         self._node = testbed.nodes["server" if job.timed.local else "client"]
-        self._wrap = wrap if job.timed.local else ()
+        self.wrap = wrap
+        self._watch = watch
         self._watched = watched
         self._pace = 0.0
         self.counted = any(COUNT in word for word in job.timed.client)
         self.output: Output | None = None  # of the latest run
+        self.elapsed = 0.0  # seconds, over all its runs
 
     def warm_up(self, seconds: float) -> float:
         """The bytes that it moved."""
-        self._settle()
+        self.settle()
         moved, end = 0.0, time.monotonic() + seconds
         while True:
             metrics, _ = self._run(self._job.warmup, end - time.monotonic(), None)
             moved += sum(metric.value or 0 for metric in metrics if metric.metric == "bytes")
             if not self.counted or end - time.monotonic() < 0.2:
-                self._settle()
+                self.settle()
                 return moved
 
-    def _settle(self) -> None:
+    def settle(self) -> None:
         """iperf3 and nuttcp listen anew after each test, which resets a client that comes too soon."""
         if port := self._job.timed.port:
             self._testbed.nodes["server"].call("processes.await_idle", port=port, timeout=1)
@@ -51,11 +63,28 @@ class Load:
         """The metrics, and whether `midway` was done while the client ran."""
         return self._run(self._job.timed, seconds, midway)
 
+    def _count(self, seconds: float) -> int:
+        return math.ceil(self._pace * seconds) or FIRST_COUNT
+
+    def command(self, workload: Workload, seconds: float) -> list[str]:
+        words = (word.replace(COUNT, str(self._count(seconds))) for word in workload.client)
+        return [*(self.wrap if workload.local else ()), *words]
+
+    def _await(self, ends: Sequence[futures.Future[Any]], limit: float, timed: bool) -> None:
+        """Watching costs the defence CPU time, so in the timed window it is done only if the load stalls."""
+        pause = 2 if timed else 1
+        deadline, last = time.monotonic() + limit, -math.inf
+        while not futures.wait(ends, pause, futures.FIRST_COMPLETED).done and time.monotonic() < deadline:
+            if not self._job.timed.local:
+                packets = self._testbed.traffic("client")["rx_packets"]
+                if not timed or packets - last < STALLED * pause:
+                    self._watch()
+                last = packets
+
     def _run(
         self, workload: Workload, seconds: float, midway: Callable[[], None] | None
     ) -> tuple[list[Metric], bool]:
-        count = math.ceil(self._pace * seconds) or FIRST_COUNT
-        command = [*self._wrap, *(word.replace(COUNT, str(count)) for word in workload.client)]
+        count, command = self._count(seconds), self.command(workload, seconds)
         limit = workload.timeout or 3 * seconds + 2 * self._testbed.timeout
         client = self._node.submit(
             "processes.run", command=command, timeout=limit, cwd=conventions.folder(self._job.name)
@@ -67,11 +96,12 @@ class Load:
             if midway and not futures.wait(ends, 0.4 * seconds, futures.FIRST_COMPLETED).done:
                 midway()
                 in_time = not client.done()
-            futures.wait(ends, limit + CALL_TIMEOUT, futures.FIRST_COMPLETED)
+            self._await(ends, limit + CALL_TIMEOUT, timed=midway is not None)
         finally:
             if not client.done():
                 self._node.submit("processes.interrupt")
         self.output = Output(**self._node.result(client))
+        self.elapsed += self.output.seconds
         metrics = outcome.read(workload, self.output, count)
         values = {metric.metric: metric.value for metric in metrics}
         self._pace = values.get("rate") or count / self.output.seconds

@@ -1,7 +1,5 @@
 """Makes the stored record of a trial."""
 
-from typing import Literal
-
 from tollgate.errors import WorkloadError
 from tollgate.measuring import outcome
 from tollgate.measuring.result import TrialResult
@@ -20,9 +18,6 @@ def of(
 ) -> Trial:
     chain, job = cell.chain, cell.job
     reason = str(found.failure) if found.failure else None
-    status: Literal["proven", "unproven", "failed"] = (
-        "failed" if reason else "proven" if found.proven else "unproven"
-    )
     ruleset = next((each.ruleset for each in chain if each.ruleset), None)
     return Trial(
         cell=cell.key,
@@ -46,11 +41,14 @@ def of(
         reason=reason,
         proof=Proof(
             kind="+".join(each.definition.proof.kind for each in chain),
-            status=status,
+            status="failed" if reason else found.status,
+            summary="" if reason else found.summary,
             checks=found.checks,
+            depths=found.depths,
             cut_short=isinstance(found.failure, WorkloadError) and all(each.passed for each in found.checks),
         ),
         rules=ruleset.counts(job.timed.all_flows) if ruleset else None,
+        hits=found.hits,
         encrypted=job.timed.encrypted,
         headline=job.timed.headline,
         higher_is_better=job.timed.better == "higher",

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from tollgate.errors import TrialError
-from tollgate_analysis.records import Check, Metric, Series
+from tollgate.model.definitions import Flow
+from tollgate_analysis.records import Check, Depth, Metric, ProofStatus, RuleHit, Series
 
 
 @dataclass
@@ -11,18 +12,24 @@ class TrialResult:
     """Filled in as the trial goes, so that one that fails keeps what it had."""
 
     failure: TrialError | None = None
-    proven: bool = False
+    status: ProofStatus = "failed"
+    summary: str = ""
     seconds: float = 0
     saturated: str | None = None
     work: list[Metric] = field(default_factory=list)
     metrics: list[Metric] = field(default_factory=list)
     series: list[Series] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
+    depths: list[Depth] = field(default_factory=list)
+    hits: list[RuleHit] | None = None
     notes: list[str] = field(default_factory=list)
     raw: dict[str, str | bytes] = field(default_factory=dict)
+    # The defence may go on blocking the flows that the proof marked, so no later trial may use their ports.
+    marked: set[Flow] = field(default_factory=set)
+    restart_defence: bool = False  # it may go on blocking more than those
 
     def value(self, role: str, name: str) -> float:
-        """For the proof's checks, which an unknown value has to fail."""
+        """0 for an unknown value, so that a check on it fails."""
         every = (*self.work, *self.metrics)
         return next((each.value or 0 for each in every if (each.role, each.metric) == (role, name)), 0)
 

@@ -7,18 +7,25 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from tollgate.errors import NodeError, TrialError, tail
 from tollgate.measuring import accounts, outcome, proofs
 from tollgate.measuring.capture import Capture
+from tollgate.measuring.hits import Hits
 from tollgate.measuring.load import Load
 from tollgate.measuring.metrics import Window
+from tollgate.measuring.queues import QueueAccount
+from tollgate.measuring.reruns import WAYS, Reruns
 from tollgate.measuring.result import TrialResult
 from tollgate.measuring.startup import Startups
+from tollgate.model.definitions import ENDS
 from tollgate.model.job import Job
 from tollgate.model.request import Request
-from tollgate.testbed.defence import RunningDefence, rise
+from tollgate.testbed.counters import rise
+from tollgate.testbed.defence import RunningDefence
 from tollgate.testbed.servers import Servers, as_workload
 from tollgate.testbed.service import Service
 from tollgate.testbed.testbed import Testbed
+from tollgate_analysis.records import ProofStatus
 
 SERVER = "the server"
+WEAKEST_FIRST: tuple[ProofStatus, ...] = ("unproven", "bypassed", "probed", "proven")
 
 
 class TrialRun:
@@ -37,103 +44,136 @@ class TrialRun:
         self._request = request
         self._found = TrialResult()
         self._capture = Capture(testbed, self._found.raw)
-        every = [proofs.of(each, self._found.checks) for each in defences]
-        self._proofs = [proof for proof in every if not (job.timed.local and proof.crosses_links)]
-        for proof in self._proofs:
-            proof.workload = job.name
+        self._hits = Hits(defences, job.timed.blockable)
+        self._provers = [proofs.of(each, job, self._found) for each in defences]
         self._wrap = [word for each in defences for word in each.resolved.wrap]
         self._watched: dict[str, Service] = {
             f"{each.name} on {service.node.name}" if len(each.services) > 1 else each.name: service
             for each in defences
             for service in each.services
         }
+        self._counted: dict[str, dict[str, float]] = {}  # by defence, the rise of its counters
+        self._untimed = 0.0  # bytes that the workload moved outside the timed window
 
     def run(self, servers: Servers) -> TrialResult:
         try:
-            with ExitStack() as stack, self._watching():
+            with ExitStack() as stack, self._watching(self._watched):
                 if self._request.capture:
                     stack.callback(self._capture.stop)
                     self._capture.start()
-                for proof in self._proofs:
-                    stack.callback(proof.close)
-                    proof.before()
-                if server := stack.enter_context(servers.serving(self._job, self._wrap)):
-                    self._watched[SERVER] = server
-                self._measure()
+                for prover in self._provers:
+                    stack.callback(prover.close)
+                    prover.before()
+                load = self._measure(servers)
+                self._prove_in_flows(servers, load)
+                self._account()
                 self._prove_platform()
+                self._conclude()
         except TrialError as error:
             self._found.failure = error
+        self._found.hits = self._hits.records()
         return self._found
 
     @contextmanager
-    def _watching(self) -> Iterator[None]:
-        """Keeps the logs. A process that has died explains any other failure, so it goes first."""
+    def _watching(self, services: dict[str, Service]) -> Iterator[None]:
+        """Keeps the services' logs. One that has died explains any other failure, and replaces it."""
         try:
             yield
         finally:
             if not isinstance(sys.exception(), NodeError | KeyboardInterrupt):
-                for subject, service in self._watched.items():
+                for subject, service in services.items():
                     self._found.raw[f"{subject.removeprefix('the ').replace(' ', '-')}.log"] = service.log()
-                for subject, service in self._watched.items():
+                for subject, service in services.items():
                     with as_workload() if subject == SERVER else nullcontext():
                         service.require_running(subject)
 
-    def _measure(self) -> None:
-        found = self._found
-        kind = Startups if self._job.timed.fresh else Load
-        load = kind(self._testbed, self._job, self._wrap, list(self._watched.values()))
-        lagging = [each for each in self._defences if each.resolved.definition.lag]
+    def _measure(self, servers: Servers) -> Load:
+        with ExitStack() as stack:
+            with self._hits.counting():
+                server = stack.enter_context(servers.serving(self._job, self._wrap, self._hits.check))
+            self._hits.forget()
+            serving = {SERVER: server} if server else {}
+            stack.enter_context(self._watching(serving))
+            for prover in self._provers:
+                prover.serving()
+            kind = Startups if self._job.timed.fresh else Load
+            watched = list((self._watched | serving).values())
+            load = kind(self._testbed, self._job, self._wrap, watched, self._hits.check)
+            try:
+                with self._hits.counting():
+                    self._untimed = load.warm_up(self._request.warmup)
+                self._capture.stop()
+                self._time(load)
+            finally:
+                if load.output:
+                    self._found.raw |= {"client.out": load.output.stdout, "client.err": load.output.stderr}
+                    self._found.seconds = load.output.seconds
+                    self._found.notes[:0] = outcome.notes(self._job.timed, load.output)
+            received = {role: self._found.value(role, "rx_bytes") for role in ENDS}
+            for prover in self._provers:
+                prover.window(received, self._found.seconds)
+                prover.after()
+            return load
+
+    def _time(self, load: Load) -> None:
+        found, local = self._found, self._job.timed.local
         prompt = [each for each in self._defences if not each.resolved.definition.lag]
-        try:
-            warmed = load.warm_up(self._request.warmup)
-            self._capture.stop()
-            in_time = False
-            # A count that was too small ends the window early, and then tells the right one.
-            for _ in range(3 if load.counted else 1):
-                for proof in self._proofs:
-                    proof.arm()
-                before = {each.name: each.counters() for each in prompt}
-                with self._window(self._request.duration) as window:
-                    found.work, in_time = load.timed(self._request.duration, self._fire)
-                if in_time:
-                    break
-        finally:
-            if load.output:
-                found.raw |= {"client.out": load.output.stdout, "client.err": load.output.stderr}
-                found.seconds = load.output.seconds
-                found.notes = outcome.notes(self._job.timed, load.output)
-        counted = {each.name: rise(before[each.name], each.counters()) for each in prompt}
-        found.metrics, found.series, found.saturated = (
-            window.metrics(found.work),
-            window.series(),
-            window.saturated(),
-        )
+        queued = [each for each in self._provers if each.defence.resolved.definition.queues and not local]
+        # A count that was too small ends the window early, and then tells the right one.
+        for _ in range(3 if load.counted else 1):
+            for prover in self._provers:
+                prover.arm()
+            before = {each.name: each.counters.read() for each in prompt}
+            queues = [QueueAccount(each.defence, self._testbed, len(self._defences) == 1) for each in queued]
+            with self._hits.counting(), self._window(self._request.duration) as window:
+                found.work, in_time = load.timed(self._request.duration, self._fire)
+            if in_time:
+                break
+        self._counted = {each.name: rise(before[each.name], each.counters.read()) for each in prompt}
+        for prover, queue in zip(queued, queues, strict=True):
+            prover.unjudged(queue.unjudged())
+        found.metrics, found.series = window.metrics(found.work), window.series()
+        found.saturated = window.saturated()
         found.notes += window.notes()
-
-        if not (in_time or self._job.timed.local) and any(proof.proves for proof in self._proofs):
-            raise TrialError(f"the load ended after {found.seconds:.1f} s, before it could be probed.")
-        received = {role: found.value(role, "rx_bytes") for role in proofs.SENDERS}
-        for proof in self._proofs:
-            proof.window(received, found.seconds)
-            proof.after()
-        for each in lagging:
-            counted[each.name] = each.counted_since_last_asked(found.value("client", "bytes") + warmed)
-        for proof in self._proofs:
-            proof.counted(counted[proof.defence.name])
-        for each in self._defences:
-            accounts.store(found, each, counted[each.name], chained=len(self._defences) > 1)
-            if not self._job.timed.local:
-                accounts.require_traffic(found, each, counted[each.name], warmed)
-        # `none` claims nothing, so a local workload leaves nothing of it to prove.
-        proving = {proof.defence.name for proof in self._proofs if proof.proves} | {"none"}
-        found.proven = all(each.name in proving for each in self._defences)
-
-    def _prove_platform(self) -> None:
-        for sign in self._testbed.checks:
-            seen = sign.look().strip()
-            failure = f"the platform is not in force: it is not true that {sign.claim}.{tail(seen, 5)}"
-            self._found.require(f"platform: {sign.claim}", sign.holds(seen), seen[:120], failure)
+        if not (in_time or local) and any(prover.spec.kind != "unproven" for prover in self._provers):
+            assert load.output
+            raise TrialError(f"the load ended after {load.output.seconds:.1f} s, before it could be probed.")
 
     def _fire(self) -> None:
-        for proof in self._proofs:
-            proof.fire()
+        for prover in self._provers:
+            prover.fire()
+
+    def _prove_in_flows(self, servers: Servers, load: Load) -> None:
+        sent = {role: self._found.value("client", f"{way}_bytes") for role, way in WAYS.items()}
+        reruns = Reruns(self._testbed, servers, self._job, load, sent, self._found.seconds)
+        for prover in self._provers:
+            prover.in_flows(reruns)
+        self._untimed += reruns.forwarded
+
+    def _account(self) -> None:
+        for prover in self._provers:
+            defence, moved = prover.defence, self._found.value("client", "bytes")
+            if defence.resolved.definition.lag:
+                # Counters that are published late cannot be cut at the window's edges.
+                whole = moved + self._untimed
+                self._counted[defence.name] = defence.counters.published_rise(whole)
+                moved = whole if defence.counters.declares("bytes") else moved
+            counted = self._counted[defence.name]
+            prover.counted(counted)
+            accounts.store(self._found, defence, counted, chained=len(self._defences) > 1)
+            if not self._job.timed.local:
+                prover.gaps += accounts.gaps(self._found, defence.name, counted, moved)
+
+    def _prove_platform(self) -> None:
+        for check in self._testbed.checks:
+            seen = check.look().strip()
+            failure = f"the platform is not in force: it is not true that {check.claim}.{tail(seen, 5)}"
+            self._found.require(f"platform: {check.claim}", check.holds(seen), seen[:120], failure)
+
+    def _conclude(self) -> None:
+        """A chain is as well proven as its weakest member."""
+        statuses, summaries = zip(
+            *(each.conclude(self._request.allow_bypass) for each in self._provers), strict=True
+        )
+        self._found.status = min(statuses, key=WEAKEST_FIRST.index)
+        self._found.summary = " ".join(summaries)

@@ -12,6 +12,8 @@ from tollgate.model.drivers import DRIVERS, Driver
 
 Role = Literal["client", "security", "server"]
 ROLES: tuple[Role, ...] = get_args(Role)
+ENDS: tuple[Role, ...] = ("client", "server")
+Protocol = Literal["tcp", "udp"]
 Value = bool | int | float | str
 
 
@@ -127,17 +129,41 @@ class MetricReader(Reader):
     optional: bool = False  # a trial stays valid without it
 
 
+class RuleReader(Definition):
+    """Finds the alerts and drops by rule."""
+
+    # A list of objects with sid, alerts and drops, and perhaps message.
+    json_: Annotated[str, AfterValidator(_query)] | None = Field(default=None, alias="json")
+    regex: Regex | None = None  # one line of a log, with the groups sid, and perhaps drop and message
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.json_ is None) == (self.regex is None):
+            raise ValueError("give exactly one of json and regex")
+        if self.regex and "sid" not in re.compile(self.regex).groupindex:
+            raise ValueError("the regex needs a group (?P<sid>...)")
+        return self
+
+
 class CounterSource(Definition):
     file: str | None = None
+    log: str | None = None  # files that only grow, and whose lines are discarded once they are counted
     socket: str | None = None
     send: list[str] = []
     command: Command | None = None
-    read: dict[Name, Reader]
+    read: dict[Name, Reader] = {}
+    rules: RuleReader | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if sum(source is not None for source in (self.file, self.socket, self.command)) != 1:
-            raise ValueError("give exactly one of file, socket and command")
+        if sum(source is not None for source in (self.file, self.log, self.socket, self.command)) != 1:
+            raise ValueError("give exactly one of file, log, socket and command")
+        if not (self.read or self.rules):
+            raise ValueError("read is missing; give read, rules or both")
+        if self.log and not all(reader.count for reader in self.read.values()):
+            raise ValueError("a log is read with count alone")
+        if self.rules and bool(self.rules.regex) != bool(self.log):
+            raise ValueError("rules.regex goes with log, and rules.json with the other sources")
         return self
 
 
@@ -180,6 +206,9 @@ class ProofSpec(Definition):
     rate: float | None = Field(default=None, gt=0)  # bit/s
     burst: float = Field(default=0, ge=0)  # bytes
     port: int | None = Field(default=None, ge=1, le=65535)  # UDP to it has to be dropped
+    path: str | None = Field(default=None, pattern="^/")  # of the marked HTTP request
+    status: int = Field(default=403, ge=300, le=599)  # with which it is refused
+    ports: list[int] = []  # on which it guards HTTP; by default all
     links: list[Literal["client", "server"]] = Field(default=["client", "server"], min_length=1)  # protected
 
 
@@ -219,7 +248,7 @@ class Defence(Runnable):
 
 
 class Flow(Definition):
-    protocol: Literal["tcp", "udp"] = "tcp"
+    protocol: Protocol = "tcp"
     port: int
 
 
@@ -239,6 +268,7 @@ class Workload(Runnable):
     failure: Reader | None = None  # finds the tool's own report of an error
     notes: list[Reader] = []  # find what a reader of the results has to know, such as which server ran
     encrypted: bool = False
+    blockable: bool = False  # traffic that a rule drops is its result, and leaves the trial valid
     headline: str
     better: Literal["higher", "lower"] = "higher"
     metrics: dict[Name, MetricReader]

@@ -9,11 +9,12 @@ from tollgate.model.ruleset import Ruleset
 
 @dataclass(frozen=True)
 class Job:
-    """A workload, as it runs in the timed window and in the warm-up."""
+    """A workload, as it runs in the timed window, in the warm-up and for the proof."""
 
     name: str
     timed: Workload
     warmup: Workload
+    rerun: Workload  # as `timed`, but long enough for the proof to end it
     files: Mapping[str, bytes]  # its `files` and file parameters, by their paths in the roles
 
 

@@ -56,6 +56,7 @@ class Request(BaseModel):
     seed: int
     accelerator: Literal["auto", "kvm", "tcg"] = "auto"
     common_rules: bool = False
+    allow_bypass: bool = False
     precision: float | None = None
     budget: float = 1800  # seconds that --precision may add
     shard: tuple[int, int] | None = None  # I and N

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tollgate import cache, tree
 from tollgate.catalogue import params
+from tollgate.catalogue.loader import Query
 from tollgate.errors import UsageError
 from tollgate.model import conventions
 from tollgate.model.cell import Allotment, Cell
@@ -128,19 +129,27 @@ class Resolver:
         return {"params": values, "links": self._links(cell), "mtu": cell.link.mtu}, uploads
 
     def _jobs(self, cells: Sequence[Cell]) -> list[Job]:
-        queries, uploads = [], []
+        request = self._request
+        runs = (
+            {"seconds": request.duration, "warmup": False},
+            {"seconds": request.warmup, "warmup": True},
+            {"seconds": request.duration + conventions.RERUN_SECONDS, "warmup": False},
+        )
+        queries: list[Query] = []
+        uploads = []
         for cell in cells:
             context, files = self._context(cell, cell.workload)
             kinds = [self._known.defences[name].proof.kind for name in cell.defences]
             position = kinds.index("blocks-marker") if "blocks-marker" in kinds else 0
             context["marker"] = conventions.marker(position)
-            queries.append((cell.workload, context | {"seconds": self._request.duration, "warmup": False}))
-            queries.append((cell.workload, context | {"seconds": self._request.warmup, "warmup": True}))
+            queries += [(cell.workload, context | run) for run in runs]
             uploads.append(files)
         entries = self._catalogue.workloads(queries)
         return [
-            Job(cell.workload, timed, warmup, _files("workloads", cell.workload, timed) | files)
-            for cell, timed, warmup, files in zip(cells, entries[::2], entries[1::2], uploads, strict=True)
+            Job(cell.workload, timed, warmup, rerun, _files("workloads", cell.workload, timed) | files)
+            for cell, timed, warmup, rerun, files in zip(
+                cells, entries[::3], entries[1::3], entries[2::3], uploads, strict=True
+            )
         ]
 
     def _chains(

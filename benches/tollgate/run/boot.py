@@ -12,7 +12,7 @@ from tollgate.model.cell import ResolvedCell
 from tollgate.model.drivers import Accelerator
 from tollgate.model.plan import Plan
 from tollgate.platforms import BOOT
-from tollgate.testbed import defence, pinning, placement
+from tollgate.testbed import defence, hooks, pinning, placement
 from tollgate.testbed.defence import RunningDefence
 from tollgate.testbed.leaks import LeakCheck
 from tollgate.testbed.links import LinkSetup
@@ -80,5 +80,6 @@ def booted(
         except TrialError as error:
             raise TollgateError(f"{cell.platform}: {error}") from None
         pinning.pin(testbed, request)
+        testbed = replace(testbed, checks=[*testbed.checks, hooks.check(testbed)])
         meter = Meter(testbed, namespaces.host, allotments)
         yield Boot(testbed, LinkSetup(testbed, plan.topology), Servers(testbed), meter, LeakCheck(testbed))

@@ -110,7 +110,7 @@ class Runner:
                 slot.live = None
 
     def _run_batch(self, live: Boot, batch: Batch[ResolvedCell]) -> None:
-        """Ends at the first invalid trial, so that the next one meets a defence that has started afresh."""
+        """Ends early where the next trial needs a defence that has started afresh."""
         first = batch.cells[0]
 
         def keep(cell: ResolvedCell, started: str, found: TrialResult) -> None:
@@ -127,7 +127,11 @@ class Runner:
         defences = None
         try:
             with live.defended(first) as defences:
+                marked: set[object] = set()
                 for cell in batch.cells:
+                    # The defence may still block a flow that the proof marked, and a port is soon used again.
+                    if marked.intersection([cell.workload, *cell.job.timed.all_flows]):
+                        break
                     self.progress.show(
                         f"{cell.config} {cell.workload} {cell.point}".strip() + f", block {batch.block}"
                     )
@@ -138,8 +142,10 @@ class Runner:
                     keep(cell, started, found)
                     if isinstance(found.failure, NodeError):
                         raise found.failure
-                    if found.failure:
+                    if found.failure or found.restart_defence:
                         break
+                    if found.marked:
+                        marked.update([cell.workload, *found.marked])
         except TrialError as error:
             if defences is None:
                 failure = TrialError(f"{first.defence} did not start: {error}")

@@ -45,6 +45,9 @@ def prepare(selection: Selection) -> tuple[Kit, Plan]:
     if disabled := sorted(selection.contents - set(built.contents)):
         raise UsageError(f"the flake that made this kit has set `enable = false` for {', '.join(disabled)}.")
     plan = resolver.resolve(selection, built.sniffer)
+    for cell in plan.cells:
+        for each in cell.chain:
+            proofs.check_fit(each.name, each.definition, cell.job)
     for warning in plan.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     return built, plan

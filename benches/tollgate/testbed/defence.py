@@ -1,24 +1,21 @@
 """One defence, running on a testbed."""
 
 import time
-from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from tollgate.errors import StartError, TrialError, listed, tail
+from tollgate.errors import StartError, listed, tail
 from tollgate.model import conventions
-from tollgate.model.definitions import CounterSource, Defence
+from tollgate.model.definitions import Defence
 from tollgate.model.job import ResolvedDefence
-from tollgate.testbed import nfqueue, readers, rejections, service
+from tollgate.testbed import nfqueue, rejections, service
+from tollgate.testbed.counters import Counters
 from tollgate.testbed.node import Node
 from tollgate.testbed.service import Service
 from tollgate.testbed.testbed import Testbed
 
 STOP_LIMIT = 30
-
-
-def rise(before: Mapping[str, float], after: Mapping[str, float]) -> dict[str, float]:
-    return {name: count - before.get(name, 0) for name, count in after.items()}
 
 
 @dataclass
@@ -28,7 +25,11 @@ class RunningDefence:
     services: list[Service] = field(default_factory=list)
     startup: float = 0  # seconds from its first command until it was ready
     hung: list[str] = field(default_factory=list)  # the commands that did not end as it stopped
-    _last: dict[str, float] = field(default_factory=dict)
+    marker_sids: set[int] = field(default_factory=set)  # the rules that act on the proof's marker
+
+    @cached_property
+    def counters(self) -> Counters:
+        return Counters(self.resolved, self.testbed)
 
     @property
     def name(self) -> str:
@@ -37,65 +38,6 @@ class RunningDefence:
     @property
     def node(self) -> Node:
         return self.testbed.nodes[self.resolved.role]
-
-    def declares(self, counter: str) -> bool:
-        return any(counter in source.read for source in self.resolved.definition.counters)
-
-    def _text(self, source: CounterSource) -> str:
-        if source.command:
-            return self.node.run(*source.command, cwd=conventions.folder(self.name))
-        if source.socket:
-            return str(
-                self.node.call(
-                    "files.ask", path=source.socket, send=source.send, timeout=self.testbed.timeout
-                )
-            )
-        return self.node.read(str(source.file))
-
-    def counters(self, *names: str) -> dict[str, float]:
-        """Those named, or all."""
-        values = {}
-        for source in self.resolved.definition.counters:
-            wanted = {name: reader for name, reader in source.read.items() if not names or name in names}
-            text = self._text(source) if wanted else ""
-            for name, reader in wanted.items():
-                try:
-                    values[name] = readers.number(reader, text)
-                except readers.Unreadable as error:
-                    raise UnreadableCounter(
-                        f"{self.name}'s counter {name} cannot be read: {error}."
-                    ) from None
-        return values
-
-    def counted_since_last_asked(self, moved: float) -> dict[str, float]:
-        """For counters that are published late: their rise, once they cover the last probe.
-
-        Threads publish one by one, so it also waits for the bytes that the workload `moved`.
-        """
-        lag = self.resolved.definition.lag
-        assert lag
-        deadline = time.monotonic() + self.testbed.timeout
-        goal = self.counters(lag.reaches)[lag.reaches]
-        while True:
-            try:
-                if (values := self.counters())[lag.until] >= goal:
-                    counted = rise(self._last, values)
-                    whole = "missed" in counted or counted.get("bytes", moved) >= moved
-                    if whole or time.monotonic() > deadline:
-                        self._last.update(values)
-                        return counted
-                    time.sleep(0.1)
-                    continue
-            except UnreadableCounter:
-                if time.monotonic() > deadline:
-                    raise
-            if time.monotonic() > deadline:
-                raise TrialError(f"{self.name}'s counters did not catch up with its traffic.")
-            time.sleep(0.1)
-
-
-class UnreadableCounter(TrialError):
-    pass
 
 
 def _launch(resolved: ResolvedDefence, definition: Defence, node: Node) -> Service | None:
@@ -118,6 +60,8 @@ def _launch(resolved: ResolvedDefence, definition: Defence, node: Node) -> Servi
 def start(resolved: ResolvedDefence, testbed: Testbed, stack: ExitStack) -> RunningDefence:
     """Closing `stack` stops it, also after a start that failed halfway."""
     running = RunningDefence(resolved, testbed)
+    running.marker_sids.update(resolved.ruleset.marker_sids.values() if resolved.ruleset else ())
+    running.counters.reset_logs()
     folder = conventions.folder(resolved.name)
 
     def stop(node: Node, command: list[str], limit: float) -> None:

@@ -5,6 +5,7 @@ import itertools
 import json
 import socket
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
@@ -99,12 +100,29 @@ class Node:
     def call(self, call: str, **args: Any) -> Any:
         return self.result(self.submit(call, **args), args.get("timeout", 0))
 
-    def attempt(self, command: Sequence[str], timeout: float = 120, cwd: str = "/") -> Output:
-        return Output(**self.call("processes.run", command=command, timeout=timeout, cwd=cwd))
+    def attempt(
+        self,
+        command: Sequence[str],
+        timeout: float = 120,
+        cwd: str = "/",
+        watch: Callable[[], None] | None = None,
+    ) -> Output:
+        """`watch` is called every second. If it raises, the command is killed."""
+        call = self.submit("processes.run", command=command, timeout=timeout, cwd=cwd)
+        deadline = time.monotonic() + timeout
+        try:
+            while watch and not wait([call], 1).done and time.monotonic() < deadline:
+                watch()
+        except TrialError:
+            self.submit("processes.interrupt")
+            raise
+        return Output(**self.result(call, 0 if watch else timeout))
 
-    def run(self, *command: str, timeout: float = 120, cwd: str = "/") -> str:
+    def run(
+        self, *command: str, timeout: float = 120, cwd: str = "/", watch: Callable[[], None] | None = None
+    ) -> str:
         """The standard output of a command that has to succeed."""
-        output = self.attempt(command, timeout, cwd)
+        output = self.attempt(command, timeout, cwd, watch)
         if output.fault:
             raise TrialError(f"{self.name}: {command[0]} {output.fault}.{tail(output.text)}")
         return output.stdout

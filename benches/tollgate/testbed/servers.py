@@ -1,6 +1,6 @@
 """The workloads' servers. One starts, and loads its data, once for each boot."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -39,43 +39,50 @@ class Servers:
         self._started: dict[str, Started] = {}
 
     @contextmanager
-    def serving(self, job: Job, wrap: Sequence[str]) -> Iterator[Service | None]:
-        """Between its trials a server is paused, so that its housekeeping falls into no other's window."""
+    def serving(
+        self, job: Job, wrap: Sequence[str], watch: Callable[[], None] | None = None
+    ) -> Iterator[Service | None]:
+        """Between its trials a server is paused, so that its housekeeping falls into no other's window.
+
+        `watch` is called every second while the server is prepared and loaded, and may raise.
+        """
         workload = job.timed
         recipe = (job.files, workload.prepare, wrap, workload.server, workload.load)
         started = self._started.get(job.name)
         try:
             if started is None or started.recipe != recipe:
                 with as_workload():
-                    started = self._start(job, wrap, recipe)
+                    started = self._start(job, wrap, recipe, watch)
             elif started.server:
                 started.server.pause(False)
             yield started.server
         except TrialError:
             with suppress(TrialError):
-                self._stop(job.name)
+                self.stop(job.name)
             raise
-        if started.server:
+        if started.server and job.name in self._started:
             started.server.pause(True)
 
     def stop_all(self) -> None:
         for name in list(self._started):
-            self._stop(name)
+            self.stop(name)
 
-    def _stop(self, name: str) -> None:
+    def stop(self, name: str) -> None:
         if (started := self._started.pop(name, None)) and started.server:
             started.server.stop()
 
-    def _start(self, job: Job, wrap: Sequence[str], recipe: object) -> Started:
+    def _start(
+        self, job: Job, wrap: Sequence[str], recipe: object, watch: Callable[[], None] | None
+    ) -> Started:
         workload, folder = job.timed, conventions.folder(job.name)
         client, server = self._testbed.nodes["client"], self._testbed.nodes["server"]
         for name, other in list(self._started.items()):
             if name == job.name or (workload.port and other.port == workload.port):
-                self._stop(name)
+                self.stop(name)
         for node in (client, server):
             service.place_files(node, job.files)
         for command in workload.prepare:
-            server.run(*command, cwd=folder, timeout=PREPARE_LIMIT)
+            server.run(*command, cwd=folder, timeout=PREPARE_LIMIT, watch=watch)
         running = (
             Service(server, job.name, [*wrap, *workload.server], Ready(port=workload.port))
             if workload.server
@@ -83,5 +90,5 @@ class Servers:
         )
         started = self._started[job.name] = Started(recipe, workload.port, running)
         for command in workload.load:
-            client.run(*command, cwd=folder, timeout=PREPARE_LIMIT)
+            client.run(*command, cwd=folder, timeout=PREPARE_LIMIT, watch=watch)
         return started

@@ -42,5 +42,5 @@ class Service:
     def pause(self, paused: bool) -> None:
         self.node.call("processes.pause", name=self.name, paused=paused)
 
-    def stop(self) -> None:
-        self.node.call("processes.stop", name=self.name, grace=10)
+    def stop(self, grace: float = 10) -> None:
+        self.node.call("processes.stop", name=self.name, grace=grace)

@@ -72,6 +72,10 @@ class Testbed:
     def interfaces(self, role: Role) -> list[str]:
         return [end.interface for end in self.links[role].values()]
 
+    def traffic(self, role: Role) -> dict[str, float]:
+        """The counters of a role's links, and its numbers of `tcp` and `udp` packets."""
+        return dict(self.nodes[role].call("flows.traffic", interfaces=self.interfaces(role)))
+
     def address(self, role: Role) -> str:
         """Of the client or the server."""
         return self.links[role]["security"].address

@@ -63,6 +63,7 @@ rec {
     {
       socket = statsSocket context;
       inherit read;
+      rules.json = "rules";
     }
   ];
 }

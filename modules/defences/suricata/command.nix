@@ -6,6 +6,7 @@
   ruleWords,
   thresholds,
   dir,
+  data,
   variables,
   addressVariables,
   portVariables,
@@ -87,5 +88,5 @@ in
   # The index is far behind those of a user's own outputs.
   "outputs.99=fast"
   "outputs.99.fast.enabled=yes"
-  "outputs.99.fast.filename=alerts.log"
+  "outputs.99.fast.filename=${data}/alerts.log"
 ]

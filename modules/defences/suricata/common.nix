@@ -30,12 +30,13 @@ counters: {
   ready.log = "Engine started";
 
   counters =
-    { dir, ... }:
+    { dir, data, ... }:
     [
       {
-        file = "${dir}/alerts.log";
-        read.dropped.count = "\\[Drop\\]";
+        log = "${data}/alerts.log";
+        read.dropped.count = "^\\S+ +\\[Drop\\]";
         read.alerts.count = "\n";
+        rules.regex = "^\\S+ +(?:(?P<drop>\\[Drop\\] )|\\[wDrop\\] )?\\[\\*\\*\\] \\[\\d+:(?P<sid>\\d+):";
       }
       {
         socket = "${dir}/command.socket";
@@ -45,6 +46,7 @@ counters: {
         ];
         read = counters // {
           bytes.json = "message.decoder.bytes";
+          bypassed_bytes.json = "message.flow_bypassed.local_bytes";
           packets.json = "message.decoder.pkts";
           invalid_checksums.json = "message.tcp.invalid_checksum";
           # The workers publish their counters every three seconds, but write their log at once.

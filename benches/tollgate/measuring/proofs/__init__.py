@@ -1,24 +1,27 @@
 """The kinds of proof that a defence can declare."""
 
 from tollgate.errors import UsageError, unknown
-from tollgate.measuring.proofs.base import Prover, Unproven
+from tollgate.measuring.proofs.base import OffThePath, Prover, Unproven
 from tollgate.measuring.proofs.commands import Commands
 from tollgate.measuring.proofs.confines import Confines
-from tollgate.measuring.proofs.marker import SENDERS, BlocksMarker, Passes
-from tollgate.measuring.proofs.passive import AlertsMarker
+from tollgate.measuring.proofs.marker import AlertsMarker, BlocksMarker
 from tollgate.measuring.proofs.port import BlocksPort
 from tollgate.measuring.proofs.rate import LimitsRate
+from tollgate.measuring.proofs.request import BlocksRequest
+from tollgate.measuring.proofs.side import Passes
 from tollgate.measuring.proofs.tunnel import NoClearText
+from tollgate.measuring.result import TrialResult
 from tollgate.model.definitions import Defence
+from tollgate.model.job import Job
 from tollgate.testbed.defence import RunningDefence
-from tollgate_analysis.records import Check
 
-__all__ = ["KINDS", "SENDERS", "check", "of"]
+__all__ = ["KINDS", "check", "check_fit", "of"]
 
 KINDS: dict[str, type[Prover]] = {
     "alerts-marker": AlertsMarker,
     "blocks-marker": BlocksMarker,
     "blocks-port": BlocksPort,
+    "blocks-request": BlocksRequest,
     "commands": Commands,
     "confines": Confines,
     "limits-rate": LimitsRate,
@@ -28,8 +31,17 @@ KINDS: dict[str, type[Prover]] = {
 }
 
 
-def of(defence: RunningDefence, checks: list[Check]) -> Prover:
-    return KINDS[defence.resolved.definition.proof.kind](defence, checks)
+def of(defence: RunningDefence, job: Job, result: TrialResult) -> Prover:
+    kind = KINDS[defence.resolved.definition.proof.kind]
+    return (OffThePath if job.timed.local and kind.crosses_links else kind)(defence, job, result)
+
+
+def check_fit(name: str, defence: Defence, job: Job) -> None:
+    """Refuses a workload that an HTTP defence cannot be in front of."""
+    ports, port = defence.proof.ports, job.timed.port
+    if defence.proof.kind == "blocks-request" and not job.timed.local and port not in (ports or [port or 0]):
+        guarded = f" on port {' or '.join(map(str, ports))}" if ports else ""
+        raise UsageError(f"{name} guards HTTP{guarded}, which {job.name} does not use. Try --workload nginx.")
 
 
 def check(name: str, defence: Defence) -> None:

@@ -7,7 +7,9 @@ from typing import Any
 from tollgate.errors import tail
 from tollgate.measuring.proofs.base import Prover
 from tollgate.model import conventions
+from tollgate.model.definitions import Role
 from tollgate.testbed.node import Output
+from tollgate_analysis.records import ProofStatus
 
 # What a shell or a wrapper answers for a program that it cannot find.
 NOT_FOUND = 127
@@ -30,15 +32,27 @@ class Commands(Prover):
             self._judge("during the load", self._during)
         self._judge("after the load", self._submit())
 
+    def shown(self) -> tuple[ProofStatus, str]:
+        summary = f"{self.defence.name}'s own test refused one command and allowed another"
+        if self._wrap:
+            return "proven", f"{summary}, under the same wrapper as the workload's process."
+        return ("proven", f"{summary}.") if self.job.timed.local else self.beside_the_path(summary)
+
+    @property
+    def _role(self) -> Role:
+        return self.spec.role or self.defence.resolved.role
+
+    @property
+    def _wrap(self) -> list[str]:
+        """The commands stand for the server, so they are confined as it is."""
+        return self.defence.resolved.wrap if self._role == "server" and self.spec.wrapped else []
+
     def _submit(self) -> list[Future[Any]]:
-        role = self.spec.role or self.defence.resolved.role
-        # They stand for the server, so they are confined as it is.
-        wrap = self.defence.resolved.wrap if role == "server" and self.spec.wrapped else []
-        self._node = self.testbed.nodes[role]
+        self._node = self.testbed.nodes[self._role]
         return [
             self._node.submit(
                 "processes.run",
-                command=[*wrap, *command],
+                command=[*self._wrap, *command],
                 timeout=self.testbed.timeout,
                 cwd=conventions.folder(self.defence.name),
             )

@@ -5,25 +5,26 @@ import re
 from tollgate.errors import NodeError, TrialError
 from tollgate.measuring.proofs.commands import Commands
 from tollgate.model import conventions
+from tollgate_analysis.records import ProofStatus
 
 PID = "@pid@"
 
 
 class Confines(Commands):
-    """The commands alone would show only that a new process is confined, and a server is an old one."""
+    """The commands alone would show only that a new process is confined, not the running server."""
 
     fields = (*Commands.fields, "process")
 
     _seen: dict[int, str] | None = None
 
     def fire(self) -> None:
-        """The commands would take the server's CPU from the load, and the baseline runs none."""
+        """Only reads a file. The commands would cost the server CPU time that the baseline keeps."""
         assert self.spec.process
         server = self.testbed.nodes["server"]
         try:
             self._seen = {
                 pid: server.read(self.spec.process.file.replace(PID, str(pid)))
-                for pid in server.call("processes.started_in", folder=conventions.folder(self.workload))
+                for pid in server.call("processes.started_in", folder=conventions.folder(self.job.name))
             }
         except NodeError:
             raise
@@ -41,7 +42,13 @@ class Confines(Commands):
         self.require(
             "the workload's own process is confined",
             bool(found) and all(found),
-            f"{name} is not shown to confine the process of {self.workload}: {file} {cause}.",
+            f"{name} is not shown to confine the process of {self.job.name}: {file} {cause}.",
             "; ".join(match[0] for match in found if match),
         )
         super().after()
+
+    def shown(self) -> tuple[ProofStatus, str]:
+        return "proven", (
+            f"{self.defence.name} refused a forbidden command, and the kernel showed the workload's own "
+            "process as confined during the load."
+        )

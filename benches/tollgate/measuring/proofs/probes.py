@@ -1,9 +1,11 @@
 """Connections between the client's agent and the server's that carry a proof's probes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from tollgate.model.definitions import Role
+from tollgate.model.definitions import Flow, Role
+from tollgate.testbed import netfilter
 from tollgate.testbed.testbed import Testbed
 
 FIRST_PORT = 4240
@@ -31,42 +33,66 @@ class Probe:
 class Probes:
     def __init__(self, testbed: Testbed, port: int) -> None:
         self._testbed = testbed
-        self._port = port
+        self.port = port  # on which the server's agent listens
+        self.redirected: Flow | None = None  # see `via`
         self._ends = {"client": testbed.nodes["client"], "server": testbed.nodes["server"]}
 
     def _on_both(
         self, call: str, args: Mapping[str, Mapping[str, object]], timeout: float = 0
     ) -> dict[str, dict[str, int]]:
-        calls = {role: node.submit(call, port=self._port, **args[role]) for role, node in self._ends.items()}
+        calls = {role: node.submit(call, port=self.port, **args[role]) for role, node in self._ends.items()}
         return {role: self._ends[role].result(future, timeout) for role, future in calls.items()}
 
-    def open(self, probes: list[Probe]) -> None:
+    @contextmanager
+    def via(self, flow: Flow) -> Iterator[None]:
+        """Inside, probes cross the links to the workload's port. The server's role redirects them."""
+        rule = [
+            "-p",
+            flow.protocol,
+            "--dport",
+            str(flow.port),
+            "-j",
+            "REDIRECT",
+            "--to-ports",
+            str(self.port),
+        ]
+        with netfilter.rule(self._ends["server"], "nat", "PREROUTING", rule):
+            self.redirected = flow
+            try:
+                yield
+            finally:
+                self.redirected = None
+                self.close()
+
+    def _on_the_wire(self, port: int) -> int:
+        return self.redirected.port if self.redirected else port
+
+    def open(self, probes: list[Probe], timeout: float) -> None:
         client, server = self._ends.values()
-        address, timeout = self._testbed.address("server"), self._testbed.timeout
+        address = self._testbed.address("server")
         self.close()
-        server.call("probes.listen", port=self._port, address=address)
-        names = [probe.name for probe in probes if not probe.udp_port]
-        sources = client.call(
-            "probes.connect", port=self._port, address=address, names=names, timeout=timeout
-        )
-        server.call("probes.accept", port=self._port, sources=sources, timeout=timeout)
+        if names := [probe.name for probe in probes if not probe.udp_port]:
+            server.call("probes.listen", port=self.port, address=address)
+            target = (address, self._on_the_wire(self.port))
+            client.call("probes.connect", port=self.port, target=target, names=names, timeout=timeout)
+            server.call("probes.accept", port=self.port, count=len(names), timeout=timeout)
         for probe in probes:
             if probe.udp_port:
-                source = (self._testbed.address(probe.sender), self._port)
-                target = (self._testbed.address(probe.receiver), probe.udp_port)
-                for role, here, there in ((probe.sender, source, target), (probe.receiver, target, source)):
-                    self._ends[role].call(
-                        "probes.pair", port=self._port, name=probe.name, here=here, there=there
-                    )
+                address, group = (
+                    self._testbed.address(probe.receiver),
+                    {"port": self.port, "name": probe.name},
+                )
+                self._ends[probe.receiver].call("probes.expect", **group, address=(address, probe.udp_port))
+                self._ends[probe.sender].call(
+                    "probes.aim", **group, target=(address, self._on_the_wire(probe.udp_port))
+                )
 
     def fill(self, probe: Probe) -> bool:
-        """Sends what goes before the probe, and tells whether all of it arrived."""
-        self._ends[probe.sender].submit("probes.fill", port=self._port, name=probe.name, size=probe.depth)
+        """Sends the clean bytes that go before the probe, and tells whether all of them arrived."""
+        self._ends[probe.sender].submit("probes.fill", port=self.port, name=probe.name, size=probe.depth)
         wanted = {"expected": {probe.name: probe.depth}, "timeout": self._testbed.timeout}
-        return bool(
-            self._ends[probe.receiver].call("probes.received", port=self._port, **wanted)[probe.name]
-            >= probe.depth
-        )
+        counts = self._ends[probe.receiver].call("probes.received", port=self.port, **wanted)
+        return bool(counts[probe.name] >= probe.depth)
 
     def send(self, probes: list[Probe]) -> None:
         texts = {
@@ -76,7 +102,7 @@ class Probes:
         self._on_both("probes.send", texts)
 
     def arrived(self, probes: list[Probe], awaited: list[Probe], timeout: float) -> list[Probe]:
-        """Those of `probes` that are there, once `awaited` are or the time is up."""
+        """Those of `probes` that have arrived, once all of `awaited` have or the time is up."""
         args = {
             role: {
                 "expected": {probe.name: probe.size for probe in awaited if probe.receiver == role},

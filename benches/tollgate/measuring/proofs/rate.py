@@ -3,23 +3,23 @@
 import time
 from collections.abc import Mapping
 
-from tollgate.measuring.proofs.marker import SENDERS, Passes
 from tollgate.measuring.proofs.probes import Probe
-from tollgate.model.definitions import Role
+from tollgate.measuring.proofs.side import AFTER, BEFORE, Passes
+from tollgate.model.definitions import ENDS, Role
+from tollgate_analysis.records import ProofStatus
 
 FLOOD_SECONDS = 0.15
 FLOOD_LIMIT = 1 << 26
-# A shaper counts whole frames and the proof at most as much, so this only has to cover the clocks.
+# The proof never counts more bytes than a shaper does, so this only has to cover the error of the clocks.
 TOLERANCE = 1.02
 
 
 class LimitsRate(Passes):
     fields = ("rate",)
-    late = False  # it would take minutes at a low rate
 
     def before(self) -> None:
         super().before()
-        self._flood("before the load")
+        self._flood(BEFORE)
 
     def window(self, received: Mapping[Role, float], seconds: float) -> None:
         for role, size in received.items():
@@ -27,21 +27,27 @@ class LimitsRate(Passes):
 
     def after(self) -> None:
         super().after()
-        self._flood("after the load")
+        self._flood(AFTER)
+
+    def shown(self) -> tuple[ProofStatus, str]:
+        flood = ", and for a flood before and after it" if self.probed else ""
+        return "proven", f"The limit held in both directions for the workload{flood}."
 
     def _flood(self, when: str) -> None:
+        if not self.probed:
+            return
         assert self.spec.rate
         size = int(min(self.spec.rate / 8 * FLOOD_SECONDS + self.spec.burst, FLOOD_LIMIT))
-        floods = [Probe(f"flood-{role}", role, "", size) for role in SENDERS]
-        self._probes.open(floods)
+        floods = [Probe(f"flood-{role}", role, "", size) for role in ENDS]
+        self.probes.open(floods, self.testbed.timeout)
         for flood in floods:
             began = time.monotonic()
-            arrived = self._probes.fill(flood)
+            arrived = self.probes.fill(flood)
             seconds = time.monotonic() - began
             where = f"towards the {flood.receiver} {when}"
-            self.require(f"flood arrives {where}", arrived, f"{self._subject} stalled a flood {where}.")
+            self.require(f"flood arrives {where}", arrived, f"{self.subject} stalled a flood {where}.")
             self._holds(where, size, seconds)
-        self._probes.close()
+        self.probes.close()
 
     def _holds(self, where: str, size: float, seconds: float) -> None:
         assert self.spec.rate
@@ -49,6 +55,6 @@ class LimitsRate(Passes):
         self.require(
             f"the limit holds {where}",
             rate <= self.spec.rate * TOLERANCE,
-            f"{self._subject} let {rate:,.0f} bit/s through {where}; its limit is {self.spec.rate:,.0f}.",
+            f"{self.subject} let {rate:,.0f} bit/s through {where}; its limit is {self.spec.rate:,.0f}.",
             f"{rate:.0f} bit/s",
         )

@@ -2,11 +2,14 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from tollgate.measuring.proofs.marker import Passes
+from tollgate.errors import TrialError
 from tollgate.measuring.proofs.probes import Probe
-from tollgate.model.definitions import Role
+from tollgate.measuring.proofs.side import Passes
+from tollgate.measuring.result import TrialResult
+from tollgate.model.definitions import ENDS, Role
+from tollgate.model.job import Job
 from tollgate.testbed.defence import RunningDefence
-from tollgate_analysis.records import Check
+from tollgate_analysis.records import ProofStatus
 
 REPEATS = 100  # enough to cover the taps' offset, and few enough for one segment
 
@@ -14,11 +17,9 @@ REPEATS = 100  # enough to cover the taps' offset, and few enough for one segmen
 class NoClearText(Passes):
     """A tap costs time for every packet, so it is open only while a probe is under way."""
 
-    late = False
-
-    def __init__(self, running: RunningDefence, checks: list[Check]) -> None:
-        super().__init__(running, checks)
-        self._word = f"TG{running.resolved.position}!"
+    def __init__(self, defence: RunningDefence, job: Job, result: TrialResult) -> None:
+        super().__init__(defence, job, result)
+        self._word = f"TG{defence.resolved.position}!"
         links = self.testbed.links
         # Each end of a protected link watches what it sends.
         self._taps: dict[Role, list[str]] = {
@@ -36,8 +37,14 @@ class NoClearText(Passes):
         }
         return {role: nodes[role].result(future) for role, future in calls.items()}
 
-    def _marked_probe(self, sender: Role, depth: int) -> Probe:
-        return Probe(f"marked-{sender}", sender, self._word * REPEATS)
+    def marked_probes(self, depth: int) -> list[Probe]:
+        return [Probe(f"marked-{sender}", sender, self._word * REPEATS) for sender in ENDS]
+
+    def shown(self) -> tuple[ProofStatus, str]:
+        if not self.probed:
+            return "unproven", f"{self.subject} refuses the probes' port, so none could be sent."
+        links = " and ".join(f"the {role}'s link" for role in self.spec.links)
+        return self.beside_the_path(f"A probe crossed {links} without its clear text")
 
     def before(self) -> None:
         self._everywhere("taps.watch")
@@ -51,14 +58,14 @@ class NoClearText(Passes):
         self._settle()
         super().arm()
 
-    def fire(self) -> None:
+    def send(self) -> None:
         self._everywhere("taps.watch")
-        super().fire()
+        super().send()
         self._seen = self._watcher.submit(self._collect)
 
     def _collect(self) -> dict[Role, dict[str, int]]:
         try:
-            self._probes.arrived(self._marked, self._marked, self.testbed.timeout)
+            self.probes.arrived(self.marked, self.marked, self.testbed.timeout)
         finally:
             seen = self._everywhere("taps.collect")
         return seen
@@ -67,18 +74,17 @@ class NoClearText(Passes):
         if self._seen:
             self._seen.exception()
 
-    def _judge(self) -> None:
+    def judge(self) -> None:
         assert self._seen
         seen = self._seen.result()
         for link in self.spec.links:
             towards = self.testbed.links["security"][link].interface
             frames = seen["security"][towards] + sum(seen[link].values())
-            self.require(
-                f"no clear text on the {link}'s link {self._when}",
-                not frames,
-                f"under {self._subject}, the probe crossed the {link}'s link in the clear {self._when}.",
-            )
-        super()._judge()
+            if frames:
+                raise TrialError(
+                    f"under {self.subject}, the probe crossed the {link}'s link in the clear {self.when}."
+                )
+        super().judge()
 
     def close(self) -> None:
         self._watcher.shutdown()

@@ -1,0 +1,24 @@
+"""iptables rules that the harness adds to a role for a moment."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from tollgate.testbed.node import Node
+
+# An empty chain is still a hook, which later trials would pay for. One that holds other rules stays.
+REMOVE = 't=$1 c=$2; shift 2; iptables -t "$t" -D "$c" "$@"; iptables -t "$t" -X "$c" 2>/dev/null || true'
+
+
+@contextmanager
+def rule(node: Node, table: str, chain: str, words: Sequence[str]) -> Iterator[None]:
+    """It goes first in its chain."""
+    node.run("iptables", "-t", table, "-I", chain, *words)
+    try:
+        yield
+    finally:
+        node.shell(REMOVE, table, chain, *words)
+
+
+def matched(node: Node, table: str, chain: str) -> int:
+    """The packets that the first rule of a chain has matched."""
+    return int(node.run("iptables", "-t", table, "-nvxL", chain, "1").split()[0])
