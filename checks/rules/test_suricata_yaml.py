@@ -46,7 +46,9 @@ def test_an_appliance_loses_only_what_belongs_to_its_machine():
     found = settings(config)
     assert not {"run-as", "logging", "pid-file"} & found.keys()
     assert (found["detect"], found["nfq"]) == ({"profile": "low"}, {"batchcount": "5"})
-    assert [(entry["eve-log"]["filetype"], entry["eve-log"]["filename"]) for entry in found["outputs"]] == [
+    assert [
+        (entry["eve-log"]["filetype"], entry["eve-log"]["filename"]) for entry in found["outputs"][:2]
+    ] == [
         ("regular", "0-eve.json"),
         ("regular", "1-eve.sock"),
     ]
@@ -60,6 +62,15 @@ def test_a_missing_threshold_file_is_a_warning_as_in_suricata(load):
     config = load("threshold-file: /absent/threshold.config")
     assert config.threshold_file is None
     assert "main.yaml:3: /absent/threshold.config is missing" in config.warnings[0]
+
+
+def test_reputation_lists_travel_and_may_be_absent_only_with_their_categories(load):
+    text = "reputation-categories-file: /etc/kinds.yaml\nreputation-files: [bad.yaml]"
+    assert "without reputation lists" in load(text).warnings[0]
+    with pytest.raises(UsageError, match=r"bad\.yaml is missing"):
+        load(text, kinds="1,Bad,Hosts")
+    config = load(text, bad="192.0.2.1,1,99")
+    assert b"192.0.2.1" in config.files[settings(config)["reputation-files"][0]]
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))

@@ -31,7 +31,13 @@ def _to_check(plan: Plan) -> dict[str, list[tuple[ResolvedCell, ResolvedDefence]
     return found
 
 
-def _check(each: ResolvedDefence, testbed: Testbed) -> None:
+def _title(cell: ResolvedCell, each: ResolvedDefence) -> str:
+    """The defence, with the parameters that tell it from others in a sweep."""
+    own = [f"{key}={value}" for key, value in cell.varied if key.startswith(f"{each.name}.")]
+    return f"{each.name} ({', '.join(own)})" if own else each.name
+
+
+def _check(title: str, each: ResolvedDefence, testbed: Testbed) -> None:
     definition = each.definition
     assert definition.check
     setup_alone = {each.role: definition.model_copy(update={"start": None, "queues": None})}
@@ -45,13 +51,13 @@ def _check(each: ResolvedDefence, testbed: Testbed) -> None:
     # A check that was killed, at its time limit or for want of memory, says nothing against the files.
     if output.status is not None and output.status > 0:
         if rejected := rejections.named(each.ruleset, output.text):
-            raise UsageError(f"{each.name} rejects these rules:{listed(rejected, 20)}")
-        raise UsageError(f"{each.name} cannot load your files:{tail(output.text)}")
+            raise UsageError(f"{title} rejects these rules:{listed(rejected, 20)}")
+        raise UsageError(f"{title} cannot load your files:{tail(output.text)}")
 
 
 def run(plan: Plan, kit: Kit, namespaces: RunNamespaces, accelerator: Accelerator | None) -> None:
     for checks in _to_check(plan).values():
         with boot.booted(plan, checks[0][0], kit, namespaces, accelerator) as live:
-            for _, each in checks:
-                print(f"Checking your files with {each.name}", file=sys.stderr)
-                _check(each, live.testbed)
+            for cell, each in checks:
+                print(f"Checking your files with {_title(cell, each)}", file=sys.stderr)
+                _check(_title(cell, each), each, live.testbed)

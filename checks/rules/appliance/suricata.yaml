@@ -47,3 +47,8 @@ outputs:
       filetype: unix_stream
       filename: /run/gateway/eve.sock
       types: [drop]
+  - pcap-log:
+      enabled: yes
+      filename: alerts.pcap
+      dir: /opt/gateway/captures
+      conditional: alerts

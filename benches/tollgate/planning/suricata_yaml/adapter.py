@@ -22,8 +22,9 @@ REMOVED = (
     "nfq.mode",  # repeat and route need the appliance's own firewall rules
     "threading.set-cpu-affinity",  # the testbed pins the whole role
     "threading.cpu-affinity",
+    "outputs.*.*.dir",
+    "outputs.*.*.certs-log-dir",
 )
-OUTPUT_PATHS = ("filename", "dir", "certs-log-dir")
 
 
 def _number(root: Setting, *paths: str) -> float | None:
@@ -88,7 +89,7 @@ class SuricataConfig:
     def _redirect_outputs(self) -> None:
         """Logs are still written, since they are part of the cost, but all to files in the log folder."""
         for index, entry in enumerate(self._root.all("outputs.*.*")):
-            for path in (each for key in OUTPUT_PATHS for each in entry.all(key)):
+            for path in entry.all("filename"):
                 if path.value and "/" in path.value:
                     path.value = f"{index}-{Path(path.value).name}"
             for kind in entry.all("filetype"):
@@ -109,11 +110,18 @@ class SuricataConfig:
 
     def _carry_files(self) -> None:
         root = self._root
-        reputation = root.text("default-reputation-path")
-        root.remove("default-reputation-path")
         needed: list[tuple[Setting, str | None]] = [(each, None) for each in root.all("datasets.*.load")]
-        needed += [(each, None) for each in root.all("reputation-categories-file")]
-        needed += [(each, reputation) for each in root.all("reputation-files.*")]
+        for categories in root.all("reputation-categories-file"):
+            if self._carry(categories):
+                needed += [
+                    (each, root.text("default-reputation-path")) for each in root.all("reputation-files.*")
+                ]
+            else:
+                # Suricata starts without it too, and then rejects every rule that has iprep.
+                self.warnings.append(f"{self._missing(categories)} Suricata runs without reputation lists.")
+                root.remove("reputation-categories-file")
+                root.remove("reputation-files")
+        root.remove("default-reputation-path")
         for lua in root.all("outputs.*.lua"):
             if lua.is_on("enabled"):
                 needed += [(each, lua.text("scripts-dir")) for each in lua.all("scripts.*")]
