@@ -1,4 +1,4 @@
-"""Where a cost comes from: link settings, hook and matching; and the links of a chain."""
+"""Where a cost comes from: link settings, hook and matching; and each defence of a chain."""
 
 from tollgate_analysis import costs, formats, intervals
 from tollgate_analysis.cells import CellResult, blocks, headlines
@@ -69,7 +69,7 @@ def chains(study: Study) -> Table:
 
 
 def _ratio(cell: CellResult) -> Estimate | None:
-    """To no defence, whatever the rest of the report takes its ratios to."""
+    """The ratio to no defence, also under --against."""
     return (
         intervals.ratio(headlines(cell, cell.undefended)) if cell.undefended and not cell.efficacy else None
     )

@@ -21,7 +21,7 @@ def _key(role: str, metric: str) -> tuple[str, str]:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A trial and the folder that it came from. Blocks and boots mean nothing across folders."""
+    """A trial and the folder that it came from. Trials are paired only within one folder."""
 
     trial: Trial
     folder: int
@@ -65,14 +65,14 @@ class CellResult:
     samples: list[Sample]
     swept: dict[str, Value]  # the parameters that tell it from the other cells of its sweep
     labels: Mapping[str, str] = field(default_factory=dict)  # the user's names for things
-    baseline: "CellResult | None" = field(default=None, repr=False)  # what its ratios are taken to
-    undefended: "CellResult | None" = field(default=None, repr=False)  # its baseline as the run planned it
+    baseline: "CellResult | None" = field(default=None, repr=False)  # the divisor of its ratios
+    undefended: "CellResult | None" = field(default=None, repr=False)  # the same before --against
     is_reference: bool = False  # others' ratios are taken to it, and it has none itself
     control: "CellResult | None" = field(default=None, repr=False)
 
     @property
     def first(self) -> Trial:
-        """For what all its trials share."""
+        """One of its trials, for the fields that are the same in all."""
         return self.samples[0].trial
 
     @cached_property
@@ -126,11 +126,11 @@ class CellResult:
 
     @property
     def point(self) -> str:
-        """Its place in a sweep."""
+        """Its values of the swept parameters, as text."""
         return self.settings(self.swept)
 
     def settings(self, params: Mapping[str, Value]) -> str:
-        """With the user's labels. The workload's own parameters need no prefix beside its name."""
+        """Parameters as text, under the user's labels. The workload's own lose their prefix."""
         own = f"{self.first.workload}."
         return formats.settings(
             {self.labels.get(name, name.removeprefix(own)): params[name] for name in params}
@@ -138,7 +138,7 @@ class CellResult:
 
     @property
     def marks(self) -> list[str]:
-        """What has to stand beside each of its figures."""
+        """The words, such as "emulated", that have to be shown beside each of its numbers."""
         return ["emulated", *self.proof_marks] if self.emulated else self.proof_marks
 
     @property
@@ -147,7 +147,7 @@ class CellResult:
 
     @property
     def where(self) -> str:
-        """Tells it from every other cell of a study."""
+        """A name that no other cell of the study has."""
         return ", ".join(filter(None, [self.label, self.workload, self.point, self.set_name]))
 
     @property
@@ -227,7 +227,7 @@ class CellResult:
         return self.first.params | self.swept
 
     def fits(self, params: Mapping[str, Value]) -> bool:
-        """Whether none of `params` contradicts its own."""
+        """Whether it agrees with `params` on every parameter that both have."""
         own = self.params
         return all(own.get(name, value) == value for name, value in params.items())
 
@@ -257,7 +257,7 @@ def group(
         )
     for cell in cells.values():
         baseline = cells.get(cell.first.baseline)
-        # An emulator's speed says nothing about a platform's.
+        # A ratio of an emulated VM to a container would only measure the emulator.
         if baseline and baseline is not cell and baseline.emulated == cell.emulated:
             cell.baseline = cell.undefended = baseline
         cell.control = cells.get(cell.first.control)

@@ -13,7 +13,7 @@ from statistics import fmean
 
 from scipy.special import stdtrit
 
-TAIL = 0.025  # the chance of missing on each side
+TAIL = 0.025  # the chance that the truth lies below a 95% interval, and that it lies above
 
 _LARGEST_LOG = 700.0  # math.exp overflows a little above this
 
@@ -53,14 +53,14 @@ def arithmetic(samples: Sequence[float], tail: float = TAIL) -> Estimate:
 
 
 def geometric(samples: Sequence[float]) -> Estimate | None:
-    """None where there is no sample, or one without a logarithm."""
+    """None where there is no sample, or one is zero or negative."""
     if not samples or min(samples) <= 0:
         return None
     return arithmetic([math.log(sample) for sample in samples]).exp()
 
 
 def bounded(samples: Sequence[float], most: float = math.inf) -> Estimate | None:
-    """The arithmetic mean of counts or shares, which may be zero and never leave 0 to `most`."""
+    """The arithmetic mean of counts or shares, with its interval clipped to between 0 and `most`."""
     if not samples:
         return None
     mean = arithmetic(samples)

@@ -5,7 +5,7 @@ from tollgate_analysis.cells import CellResult, Sample, group
 from tollgate_analysis.records import Trial
 
 # Stopping at the first tight interval picks the runs whose spread happened to be low, and their 95% intervals
-# cover 90%. Asking that it was tight this many blocks earlier too brings that to 94%.
+# hold the truth only 90% of the time. Requiring a tight one this many blocks earlier too makes that 94%.
 CONFIRMING_BLOCKS = 6
 
 

@@ -1,4 +1,4 @@
-"""Several results folders as one body of cells. Only folders with like conditions are pooled."""
+"""Combines results folders. Their trials are pooled only if they were measured under the same conditions."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -109,7 +109,7 @@ def of(given: list[Folder], view: View | None = None) -> Study:
 
 
 def _with_whole_plan(folder: Folder, given: list[Folder]) -> Folder:
-    """A shard may know only its own points of a sweep, and only the inputs that those take."""
+    """Gives a shard the parameters and inputs of all shards, since it may list only those that it used."""
     if not folder.run.shard:
         return folder
     shards = [other.run for other in given if other.run.id == folder.run.id]
@@ -156,11 +156,11 @@ def _take_ratios_to(config: str, results: ResultSet) -> None:
 
 
 def _place_defaults(cells: list[CellResult], name: str, values: set[Value]) -> None:
-    """A parameter that one experiment of a suite sets and another leaves alone has one more point."""
+    """If a suite sets a parameter in only some experiments, the others' default is a point of its sweep."""
     setting = [cell for cell in cells if name in cell.swept]
     unset = values - {cell.swept[name] for cell in setting}
     default = unset.pop() if len(unset) == 1 else "default"
-    # What bears on a baseline bears on every cell of its workload.
+    # A parameter of a baseline affects every cell of that workload; any other only those of its defence.
     affected = {
         (cell.first.workload, None if cell.first.kind == "baseline" else cell.first.defence)
         for cell in setting
@@ -171,7 +171,7 @@ def _place_defaults(cells: list[CellResult], name: str, values: set[Value]) -> N
 
 
 def _order(cell: CellResult) -> tuple[object, ...]:
-    """Independent of the shuffle: by workload, then platform, with each baseline ahead of what it serves."""
+    """Independent of the shuffle: by workload, then platform, with each baseline before its defences."""
     trial = cell.first
     point = [(name, isinstance(value, str), value) for name, value in sorted(cell.swept.items())]
     kind = ("baseline", "control", "defence").index(trial.kind)

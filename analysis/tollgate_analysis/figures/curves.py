@@ -21,7 +21,7 @@ from tollgate_analysis.study import Study
 # Percentiles up to the median in even steps, and then with ten steps for each further nine.
 _PERCENTILES = [1, 5, 10, 20, 30, 40, 50, *(100 - 10 ** (n / 10) for n in range(16, -21, -1))]
 _TICKS = (0, 50, 90, 99, 99.9, 99.99)
-_RATES = {"B": (8, "bit/s"), "s": (1, "CPUs")}  # totals for an interval, and what they are per second
+_RATES = {"B": (8, "bit/s"), "s": (1, "CPUs")}  # by a total's unit: the factor and unit of its rate
 
 
 def sweeps(study: Study) -> list[Figure]:
@@ -116,7 +116,7 @@ def _over_time(title: str, cells: list[CellResult], style: Styles) -> Curves | N
 
 
 def _mean_series(series: list[Series], factor: float) -> list[tuple[float, Estimate]]:
-    """With a `factor`, values are totals, and become that factor times their rate."""
+    """With a `factor`, each value is a total over its interval, and is turned into a rate and scaled."""
     tracks = [
         [
             (end, value * factor / (end - start) if factor else value)
@@ -167,7 +167,7 @@ def _nines(percentile: float) -> float:
 
 
 def _from_histograms(histograms: list[Histogram]) -> list[tuple[float, Estimate]]:
-    """As far into the tail as the trial with the fewest requests reaches."""
+    """The percentiles that even the trial with the fewest requests has a sample beyond."""
     totals = [list(itertools.accumulate(each.counts)) for each in histograms]
     fewest = min(each[-1] for each in totals)
     points = []

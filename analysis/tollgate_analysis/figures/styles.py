@@ -41,7 +41,7 @@ def of(study: Study) -> Styles:
 
 
 def _subject(cell: CellResult) -> str:
-    """A sandbox without a defence is a protection of its own."""
+    """What a style stands for: the defence, or the platform for a sandbox such as gvisor/none."""
     return cell.setup if cell.first.kind == "baseline" and cell.undefended else cell.first.defence
 
 

@@ -12,11 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-WIDTH = 3.4  # a column of a two-column paper
-LINE = 0.125  # a line of text
-CHARACTER = 0.058  # the mean width of one, generously
-AXIS = 0.40  # tick labels and an axis title
-WRAP = 26
+WIDTH = 3.4  # inches, as are the next three: a column of a two-column paper
+LINE = 0.125  # the height of a line of text
+CHARACTER = 0.058  # a little more than the mean width of a character
+AXIS = 0.40  # the height of tick labels and an axis title
+WRAP = 26  # characters on a line of a label
 
 
 class Sheet:
@@ -53,7 +53,7 @@ class Sheet:
 
 
 def legend(labels: list[str]) -> tuple[list[tuple[float, float, str]], int]:
-    """Where each key goes, flowing like words, and the lines that this takes."""
+    """The place of each entry, filling one line after another, and the number of lines."""
     places, x, line = [], WIDTH, -1
     for label in labels:
         wrapped = textwrap.wrap(label, 2 * WRAP) or [""]
