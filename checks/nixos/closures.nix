@@ -14,8 +14,7 @@ let
     qemu = config.microvm.qemu.package;
     nixos = config.system.build.toplevel;
     client-nixos = kit.nixosConfigurations.client.config.system.build.toplevel;
-    suricata = lib.head config.tollgate.defences.suricata.packages;
-    nginx = pkgs.nginx;
+    inherit (pkgs) nginx suricata;
   };
 
   guest = [
