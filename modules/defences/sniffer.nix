@@ -12,6 +12,7 @@ in
         "jansson"
         "libmnl"
         "libnetfilter_queue"
+        "libnfnetlink"
         "libpcap"
         "openssl"
         "pcre2"
