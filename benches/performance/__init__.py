@@ -1,1 +1,1 @@
-"""The sniffers against their goals: one run of the harness, and a table of ratios."""
+"""Measures the figures of docs/performance.md."""

@@ -1,20 +1,60 @@
-"""The conditions of the table, as the experiments of one suite."""
+"""The rows of the tables, as the experiments of a suite."""
 
 import json
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from tollgate.model.definitions import Value
 from tollgate.planning import rulegen
 
 TOLLGATE = [sys.executable, "-P", "-m", "tollgate"]
-TRANSPORT = ("tcp", "tcp-pkt", "udp", "ip", "icmp")
-PAYLOADS = ("text", "http", "near-miss", "worst")
 OURS = ("sniffer", "ebpf")
 SURICATA = ("suricata", "suricata-afpacket")
+BULK = ("iperf3-tcp", "payload")
+
+
+def sniffer(*arguments: str | Path) -> bytes:
+    return subprocess.run([*TOLLGATE, "sniffer", *arguments], stdout=subprocess.PIPE, check=True).stdout
+
+
+@dataclass(frozen=True)
+class RealRules:
+    """The part of a real ruleset that one of our engines enforces. Its peers get the same part."""
+
+    file: Path
+    count: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Makes the rules and payloads in `folder`, each when it is first needed."""
+
+    folder: Path
+    real: Path | None
+
+    def generated(self, count: int) -> Path:
+        (file := self.folder / f"generated-{count}.rules").write_text(rulegen.generate(count, 1))
+        return file
+
+    @cache  # noqa: B019
+    def enforced(self, engine: str) -> RealRules:
+        assert self.real
+        listed = sniffer("--rules", self.real, "--engine", engine, "--check", "--json")
+        rules = [json.loads(line) for line in listed.splitlines()]
+        lines = [rule["text"] + "\n" for rule in rules if rule["enforced"]]
+        (file := self.folder / f"real-{engine}.rules").write_text("".join(lines))
+        return RealRules(file, len(lines), len(rules))
+
+    def payload(self, name: str, rules: Path) -> Path:
+        file = self.folder / f"{name}-{rules.stem}.payload"
+        if not file.exists():
+            file.write_bytes(sniffer("--rules", rules, "--sample", name))
+        return file
 
 
 @dataclass(frozen=True)
@@ -22,20 +62,22 @@ class Case:
     title: str
     workload: str
     defences: tuple[str, ...]
-    rules: int | Path = 1000  # generated, or a file
+    rules: int | Path = 1000  # a number of generated rules, or a file
     settings: dict[str, Value] = field(default_factory=dict)
     offloads: bool = True
+    headline: bool = False  # it is measured under the default profile, and the others in short trials
 
     def choices(self, defence: str) -> dict[str, Value]:
-        """The parameters that tell this case's cell of a defence from the others'."""
-        rules: dict[str, Value] = (
-            {"rules.count": self.rules}
-            if isinstance(self.rules, int)
-            else {f"{defence}.rules": str(self.rules)}
-        )
+        """The parameters that tell this case's cell of a defence from other cases' cells."""
+        choices = dict(self.settings)
         # The AF_PACKET wire always has offloads off, so one cell serves both cases.
-        link = {} if self.offloads or defence == "suricata-afpacket" else {"link.offloads": False}
-        return self.settings | link | ({} if defence == "none" else rules)
+        if not self.offloads and defence != "suricata-afpacket":
+            choices["link.offloads"] = False
+        if defence == "none":
+            return choices
+        if isinstance(self.rules, int):
+            return choices | {"rules.count": self.rules}
+        return choices | {f"{defence}.rules": str(self.rules)}
 
     def experiments(self) -> Iterator[dict[str, object]]:
         for defence in self.defences:
@@ -43,52 +85,47 @@ class Case:
             yield {"configs": [f"container/{defence}"], "workloads": [self.workload], "set": choices}
 
 
-def _sniffer(*arguments: str | Path) -> bytes:
-    return subprocess.run([*TOLLGATE, "sniffer", *arguments], stdout=subprocess.PIPE, check=True).stdout
-
-
-def _enforced(real: Path, engine: str, folder: Path) -> tuple[Path, int]:
-    """The transport-level rules that an engine enforces, for every defence that is set against it."""
-    rules = map(json.loads, _sniffer("--rules", real, "--engine", engine, "--check", "--json").splitlines())
-    lines = [
-        rule["text"] + "\n" for rule in rules if rule["enforced"] and rule["text"].split()[1] in TRANSPORT
-    ]
-    (file := folder / f"real-{engine}.rules").write_text("".join(lines))
-    return file, len(lines)
-
-
-def every(folder: Path, real: Path | None, snort: bool) -> Iterator[Case]:
-    """Writes the rules and payloads that the cases need into `folder`."""
+def select(inputs: Inputs, snort: bool, everything: bool) -> Iterator[Case]:
+    """The rows of docs/performance.md, or with `everything` all that there are."""
     peers = ("snort",) if snort else ()
-    on_queue = (*OURS, "suricata", *peers)
-    everyone = (*OURS, *SURICATA, *peers)
+    one_mode = (*OURS, "suricata", *peers)
+    both_modes = (*OURS, *SURICATA, *peers)
 
     def bulk(
-        title: str, workload: str, defences: tuple[str, ...], rules: int | Path, **settings: Value
+        title: str, defences: tuple[str, ...], rules: int | Path, payload: Path | None = None
     ) -> Iterator[Case]:
-        named = {f"{workload}.{name}": value for name, value in settings.items()}
-        yield Case(title, workload, defences, rules, named)
-        yield Case(f"{title}, offloads off", workload, defences, rules, named, offloads=False)
+        workload = "payload" if payload else "iperf3-tcp"
+        settings: dict[str, Value] = {"payload.file": str(payload)} if payload else {}
+        yield Case(title, workload, defences, rules, settings)
+        if everything:
+            yield Case(f"{title}, offloads off", workload, defences, rules, settings, offloads=False)
 
-    for count in (10, 1000, 10_000):
-        yield from bulk(f"Random bytes, {count:,} rules", "iperf3-tcp", everyone, count)
-    (generated := folder / "generated.rules").write_text(rulegen.generate(1000, 1))
-    for name in PAYLOADS:
-        (file := folder / f"{name}.payload").write_bytes(_sniffer("--rules", generated, "--sample", name))
-        yield from bulk(f"Payload `{name}`", "payload", everyone, 1000, file=str(file))
-    yield Case("Round trips", "netperf-rr", on_queue)
-    yield Case("Redis", "redis", on_queue)
-    yield Case("HTTP, 10,000 flows", "flows", on_queue)
-    yield Case("UDP, 64 bytes", "iperf3-udp", on_queue, settings={"iperf3-udp.size": 64})
+    title = "Random bytes, 1,000 rules"
+    yield Case(title, "iperf3-tcp", both_modes, headline=True)
+    without_offloads = both_modes if everything else ("sniffer", "suricata-afpacket", *peers)
+    yield Case(f"{title}, offloads off", "iperf3-tcp", without_offloads, offloads=False, headline=True)
 
-    # Snort cannot read rules that were written for Suricata, so it sits these out.
-    for engine in OURS if real else ():
-        assert real
-        rules, count = _enforced(real, engine, folder)
-        yield from bulk(f"Random bytes, {count:,} real rules", "iperf3-tcp", (engine, *SURICATA), rules)
-        yield Case(f"Round trips, {count:,} real rules", "netperf-rr", (engine, "suricata"), rules)
-        (file := folder / f"worst-{engine}.payload").write_bytes(
-            _sniffer("--rules", rules, "--sample", "worst")
-        )
-        title = f"Payload `worst`, {count:,} real rules"
-        yield Case(title, "payload", (engine, "suricata"), rules, {"payload.file": str(file)})
+    for count in (10, 10_000) if everything else (10_000,):
+        yield from bulk(f"Random bytes, {count:,} rules", both_modes, count)
+    for name in ("text", "http", "near-miss", "worst") if everything else ("text", "worst"):
+        # AF_PACKET is Suricata's slower mode on `worst`, so the page saves its trials.
+        defences = one_mode if name == "worst" and not everything else both_modes
+        yield from bulk(f"Payload `{name}`", defences, 1000, inputs.payload(name, inputs.generated(1000)))
+    yield Case("Round trips", "netperf-rr", one_mode)
+    yield Case("Redis", "redis", one_mode)
+    yield Case("HTTP", "nginx", one_mode)
+    if everything:
+        yield Case("HTTP, 10,000 flows", "flows", one_mode)
+        yield Case("UDP, 64 bytes, Mbit/s", "iperf3-udp", one_mode, settings={"iperf3-udp.size": 64})
+
+    if not inputs.real:
+        return
+    # Snort cannot read rules that were written for Suricata, so it is not in these rows.
+    for engine in OURS if everything else ("sniffer",):
+        real = inputs.enforced(engine)
+        rules = f"{real.count:,} of {real.total:,} real rules"
+        yield from bulk(f"Random bytes, {rules}", (engine, *SURICATA), real.file)
+        worst = inputs.payload("worst", real.file)
+        yield from bulk(f"Payload `worst`, {rules}", (engine, "suricata"), real.file, worst)
+        if everything:
+            yield Case(f"Round trips, {rules}", "netperf-rr", (engine, "suricata"), real.file)
