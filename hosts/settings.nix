@@ -1,8 +1,9 @@
 # Parameters of the testbed itself, set like any other: --set link.mtu=9000.
 let
-  role = name: memory: {
+  units = import ./units.nix;
+  role = name: memory: more: {
     description = "The ${name} role's allotment";
-    params = {
+    params = more // {
       cpus = {
         default = 1;
         min = 1;
@@ -19,9 +20,17 @@ let
   };
 in
 {
-  client = role "client" 768;
-  security = role "security" 1536;
-  server = role "server" 1536;
+  client = role "client" 768 {
+    addresses = {
+      default = null;
+      type = "int";
+      min = 1;
+      max = 253;
+      description = "Source addresses of the client, for workloads that can use several. They take 100 by default.";
+    };
+  };
+  security = role "security" 1536 { };
+  server = role "server" 1536 { };
 
   link = {
     description = "Both measured links";
@@ -35,6 +44,32 @@ in
       offloads = {
         default = true;
         description = "Segmentation, receive and checksum offloads, on every hop.";
+      };
+      delay = {
+        default = 0.0;
+        type = "float";
+        min = 0;
+        max = 0.2;
+        unit = "s";
+        units = units.time;
+        description = "Delay in each direction. Give a unit, as in 20ms.";
+      };
+      loss = {
+        default = 0.0;
+        type = "float";
+        min = 0;
+        max = 0.1;
+        units = units.share;
+        description = "Share of the packets that are lost in each direction. Give a percentage, as in 0.1%.";
+      };
+      rate = {
+        default = 0.0;
+        type = "float";
+        min = 0;
+        max = 1000000000000;
+        unit = "bit/s";
+        units = units.bitrate;
+        description = "Rate limit in each direction. Give a unit, as in 1Gbit; 0 is no limit.";
       };
     };
   };

@@ -237,6 +237,9 @@ def link_text(link: Link) -> str:
         "offloads off": not link.offloads,
         "wire": link.wire,
         f"MTU {link.mtu}": link.mtu != Link().mtu,
+        f"delay {link.delay * 1e3:g} ms": link.delay > 0,
+        f"loss {link.loss * 100:g}%": link.loss > 0,
+        f"rate {link.rate / 1e6:g} Mbit/s": link.rate > 0,
     }
     return ", ".join(text for text, holds in unusual.items() if holds) or "default link"
 

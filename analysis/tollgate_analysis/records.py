@@ -82,6 +82,10 @@ class Link(Record):
     offloads: bool = True
     mtu: int = 1500
     wire: bool = False  # the security node is a layer-2 wire instead of a router
+    # What netem adds in each direction; 0 for nothing.
+    delay: float = 0  # seconds
+    loss: float = 0  # a share of the packets
+    rate: float = 0  # bit/s
 
 
 class RuleCounts(Record):

@@ -13,6 +13,7 @@ from pathlib import Path
 KINDS = (
     "apt",
     "builds",
+    "converted",
     "debian",
     "disks",
     "images",

@@ -82,7 +82,7 @@ in
     "-c"
     "unbound.conf"
   ];
-  inherit port;
+  ready.log = "start of service";
   flows = [
     {
       protocol = "udp";

@@ -108,6 +108,8 @@ let
         mtu = 1500;
         seconds = 1;
         warmup = false;
+        addresses = null;
+        converted = { };
         inherit (conventions) count;
       }
       // given

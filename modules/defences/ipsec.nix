@@ -8,7 +8,7 @@ let
     "xfrm state add src ${from.outer} dst ${to.outer} proto esp spi 256 reqid 1 mode tunnel replay-window 1024 flag esn aead rfc4106(gcm(aes)) 0x${key from} 128";
   policy =
     direction: from: to:
-    "xfrm policy add src ${from.inner} dst ${to.inner} dir ${direction} tmpl ${tunnel from to}";
+    "xfrm policy add src ${from.carries} dst ${to.carries} dir ${direction} tmpl ${tunnel from to}";
 in
 import ./tunnel/common.nix {
   setup =
@@ -25,8 +25,8 @@ import ./tunnel/common.nix {
   stop =
     { here, there, ... }:
     ''
-      ip xfrm policy deleteall src ${here.inner} dst ${there.inner}
-      ip xfrm policy deleteall src ${there.inner} dst ${here.inner}
+      ip xfrm policy deleteall src ${here.carries} dst ${there.carries}
+      ip xfrm policy deleteall src ${there.carries} dst ${here.carries}
       ip xfrm state deleteall src ${here.outer} dst ${there.outer}
       ip xfrm state deleteall src ${there.outer} dst ${here.outer}
     '';

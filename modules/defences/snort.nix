@@ -179,7 +179,7 @@ in
         log = "${data}/*alert_fast.txt";
         read.dropped.count = "^\\S+ +\\[(drop|block|reset)\\]";
         read.alerts.count = "\n";
-        rules.regex = "^\\S+ +(?:(?P<drop>\\[(?:drop|block|reset)\\] )|\\[\\w+\\] )?\\[\\*\\*\\] \\[\\d+:(?P<sid>\\d+):";
+        rules.regex = "^\\S+ +(?:(?P<drop>\\[(?:drop|block|reset)\\] )|\\[\\w+\\] )?\\[\\*\\*\\] \\[\\d+:(?P<sid>\\d+):(?:.*\\{(?P<protocol>\\w+)\\} (?P<source>\\S+) -> (?P<destination>\\S+)$)?";
       }
     ];
   hook = "pass-nfqueue";

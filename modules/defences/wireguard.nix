@@ -18,9 +18,9 @@ import ./tunnel/common.nix {
       cat ${redirects} > redirects
       ip link add tollgate-wg mtu ${toString (mtu - 60)} type wireguard
       wg set tollgate-wg private-key key listen-port 51820 fwmark 51820 \
-        peer "$(key ${there.name} | wg pubkey)" endpoint ${there.outer}:51820 allowed-ips ${there.inner}
+        peer "$(key ${there.name} | wg pubkey)" endpoint ${there.outer}:51820 allowed-ips ${there.carries}
       ip link set tollgate-wg up
-      ip route add ${there.inner} dev tollgate-wg table 51820 ${
+      ip route add ${there.carries} dev tollgate-wg table 51820 ${
         if role == "security" then "" else "src ${here.inner}"
       }
       ip rule add not fwmark 51820 table 51820

@@ -1,6 +1,7 @@
 """Files and unix sockets of the role."""
 
 import binascii
+import os
 import shutil
 import socket
 from pathlib import Path
@@ -11,6 +12,13 @@ def write(path: str, base64: str, mode: int = 0o644) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(binascii.a2b_base64(base64))
     file.chmod(mode)
+
+
+def write_at(path: str, offset: int, base64: str) -> None:
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o644), "wb") as file:
+        file.seek(offset)
+        file.write(binascii.a2b_base64(base64))
 
 
 def set_if_present(path: str, text: str) -> None:
@@ -56,4 +64,4 @@ def disks() -> dict[str, str]:
     }
 
 
-CALLS = (write, set_if_present, remove, read, ask, interfaces, disks)
+CALLS = (write, write_at, set_if_present, remove, read, ask, interfaces, disks)

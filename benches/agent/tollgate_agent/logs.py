@@ -3,7 +3,7 @@
 import ctypes
 import re
 import threading
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +11,9 @@ from typing import BinaryIO
 
 CHUNK = 1 << 20
 PUNCH_HOLE = 0x3  # with FALLOC_FL_KEEP_SIZE
+REMEMBERED_FLOWS = 100_000
+
+Flow = frozenset[str]  # the protocol and both ends, whichever way the packet went
 
 _libc = ctypes.CDLL(None)
 
@@ -20,6 +23,7 @@ class Followed:
     offsets: dict[Path, int] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
     rules: Counter[tuple[str, bool, str]] = field(default_factory=Counter)
+    drops: OrderedDict[Flow, set[int]] = field(default_factory=OrderedDict)  # sids, for the latest flows
 
 
 _followed: dict[str, Followed] = {}
@@ -57,6 +61,21 @@ def reset(path: str) -> None:
     _followed[path] = Followed()
 
 
+def _remember_drops(log: Followed, alerts: list[dict[str, str]]) -> None:
+    for alert in alerts:
+        if alert.get("drop") and alert.get("source"):
+            flow = frozenset((alert["protocol"].lower(), alert["source"], alert["destination"]))
+            log.drops.setdefault(flow, set()).add(int(alert["sid"]))
+            if len(log.drops) > REMEMBERED_FLOWS:
+                log.drops.popitem(last=False)
+
+
+def drops(path: str, flows: list[list[str]]) -> list[list[int]]:
+    """For each flow, given as its protocol and both ends, the rules that `follow` has seen drop it."""
+    with _lock:
+        return [sorted(_followed[path].drops.get(frozenset(flow), ())) for flow in flows]
+
+
 def follow(path: str, patterns: dict[str, str], rule: str | None) -> dict[str, object]:
     """The totals since `reset`. It reads only the new lines, and then frees the space that they took."""
     with _lock:
@@ -69,7 +88,8 @@ def follow(path: str, patterns: dict[str, str], rule: str | None) -> dict[str, o
                     text = whole.decode(errors="replace")
                     log.counts.update(_matches(patterns, text))
                     matches = re.finditer(rule, text, re.MULTILINE) if rule else ()
-                    fields = (match.groupdict("") for match in matches)
+                    fields = [match.groupdict("") for match in matches]
+                    _remember_drops(log, fields)
                     log.rules.update(
                         (each["sid"], bool(each.get("drop")), each.get("message", "")) for each in fields
                     )
@@ -87,4 +107,4 @@ def follow(path: str, patterns: dict[str, str], rule: str | None) -> dict[str, o
         return {"counts": {name: log.counts[name] for name in patterns}, "rules": rules}
 
 
-CALLS = (count, reset, follow)
+CALLS = (count, reset, follow, drops)

@@ -2,7 +2,9 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from pathlib import Path
 
 from tollgate.errors import UsageError, unknown
@@ -38,20 +40,38 @@ def _convert(text: str, wanted: str) -> Value:
     return int(value) if wanted == "int" else value
 
 
+def _without_unit(key: str, param: Param, text: str) -> float:
+    """A bare number other than 0 is refused, since 20 could be seconds or milliseconds."""
+    factors = {suffix.lower(): factor for suffix, factor in param.units.items()}
+    found = re.fullmatch(r"(-?\d*\.?\d+) ?(.*)", text.lower().replace("bit/s", "bit"), re.ASCII)
+    if not found or (found[2] not in factors and (found[2] or float(found[1]))):
+        raise UsageError(f"{key} has to be a number with a unit ({', '.join(param.units)}), not '{text}'.")
+    return float(Decimal(found[1]) * Decimal(str(factors.get(found[2], 0))))
+
+
+def spelled(param: Param, value: float) -> str:
+    """As --set takes it: in the largest of the parameter's units that gives at least 1."""
+    units = sorted((factor, suffix) for suffix, factor in param.units.items()) if value else []
+    factor, suffix = max((unit for unit in units if unit[0] <= value), default=units[0] if units else (1, ""))
+    return f"{(Decimal(str(value)) / Decimal(str(factor))).normalize():f}{suffix}"
+
+
 def check(key: str, param: Param, given: Value) -> Value:
     """The value in the parameter's own type."""
     wanted = kind(param)
+    # Numbers that come from Nix or from a stored run are in the base unit already.
+    number = _without_unit(key, param, given) if param.units and isinstance(given, str) else given
     try:
-        value = _convert(str(given), wanted)
+        value = _convert(str(number), wanted)
     except (KeyError, ValueError):
         raise UsageError(f"{key} has to be {WANTED[wanted]}, not '{given}'.") from None
     if param.choices is not None and value not in param.choices:
         raise UsageError(f"{key} has to be one of {', '.join(map(str, param.choices))}, not '{given}'.")
     if isinstance(value, int | float):
         if param.min is not None and value < param.min:
-            raise UsageError(f"{key} has to be at least {param.min:.15g}, not {given}.")
+            raise UsageError(f"{key} has to be at least {spelled(param, param.min)}, not {given}.")
         if param.max is not None and value > param.max:
-            raise UsageError(f"{key} has to be at most {param.max:.15g}, not {given}.")
+            raise UsageError(f"{key} has to be at most {spelled(param, param.max)}, not {given}.")
     if wanted == "file":
         if not Path(str(value)).is_file():
             raise UsageError(f"{key}: {value}: no such file")

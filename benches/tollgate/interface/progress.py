@@ -18,7 +18,7 @@ from tollgate_analysis.records import Trial
 
 def shell_command(request: Request, cell: ResolvedCell) -> list[str]:
     """Opens a shell in this cell's testbed, with the same rules, files and parameters."""
-    config, settings = cell.config, dict(cell.chosen)
+    config, settings = cell.config, dict(cell.chosen + cell.with_units)
     if cell.kind == "control":
         config = f"{cell.platform}/none"
         settings |= {"link.mtu": cell.link.mtu, "link.offloads": cell.link.offloads}

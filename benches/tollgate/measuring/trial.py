@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 
 from tollgate.errors import NodeError, TrialError, tail
-from tollgate.measuring import accounts, outcome, proofs
+from tollgate.measuring import accounts, blocked, outcome, proofs
 from tollgate.measuring.capture import Capture
 from tollgate.measuring.hits import Hits
 from tollgate.measuring.load import Load
@@ -109,11 +109,19 @@ class TrialRun:
                     self._found.raw |= {"client.out": load.output.stdout, "client.err": load.output.stderr}
                     self._found.seconds = load.output.seconds
                     self._found.notes[:0] = outcome.notes(self._job.timed, load.output)
+                    self._name_blocking_rules(load.output.stdout)
             received = {role: self._found.value(role, "rx_bytes") for role in ENDS}
             for prover in self._provers:
                 prover.window(received, self._found.seconds)
                 prover.after()
             return load
+
+    def _name_blocking_rules(self, output: str) -> None:
+        # If a defence has gone, the trial fails for that reason.
+        with suppress(TrialError):
+            if self._job.timed.blockable:
+                hits = self._hits.records() or []
+                blocked.store(self._found, output, self._testbed.address("server"), self._defences, hits)
 
     def _time(self, load: Load) -> None:
         found, local = self._found, self._job.timed.local

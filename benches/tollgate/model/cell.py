@@ -25,6 +25,7 @@ class Cell:
     chosen: Choices  # the parameters that the user or the suite set, where they bear on this cell
     shown: Choices  # `chosen` as the results give it: a file by its name instead of its path
     varied: Choices  # the part of `shown` that differs between cells
+    with_units: Choices = ()  # the part of `chosen` that has units, as --set takes it
     baseline: "Cell | None" = None
     control: "Cell | None" = None
 

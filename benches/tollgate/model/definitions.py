@@ -81,6 +81,8 @@ class Param(Definition):
     unit: str = ""  # for that title, if the description does not name it
     default: Value | File | None
     type: Literal["bool", "int", "float", "string", "file", "path"] | None = None
+    units: dict[str, float] = {}  # suffixes, one of which a value has to have, and their factors
+    converter: Name | None = None  # of a file: the program in `build.host` whose output the roles get
     min: float | None = None
     max: float | None = None
     choices: list[Value] | None = None
@@ -142,6 +144,9 @@ class RuleReader(Definition):
             raise ValueError("give exactly one of json and regex")
         if self.regex and "sid" not in re.compile(self.regex).groupindex:
             raise ValueError("the regex needs a group (?P<sid>...)")
+        flow = {"protocol", "source", "destination"}
+        if flow & re.compile(self.regex or "").groupindex.keys() not in (flow, set()):
+            raise ValueError("the groups protocol, source and destination go together")
         return self
 
 
@@ -259,6 +264,8 @@ class Workload(Runnable):
     prepare: Commands = []  # in the server role, before the server starts
     server: Command | None = None
     port: int | None = Field(default=None, ge=1, le=65535)  # the server is ready once it listens here
+    ready: Ready = Ready()  # for a server without such a port
+    addresses: int | None = Field(default=None, ge=1)  # the client sends from this many; None: from its own
     flows: list[Flow] = []  # besides TCP to `port`
     load: Commands = []  # in the client role, once the server is ready
     client: Command
@@ -285,7 +292,7 @@ class Workload(Runnable):
             raise ValueError("metrics.bytes is missing; the proof needs the bytes that the client moved")
         if self.fresh and (self.server or not self.local):
             raise ValueError("a fresh workload is local, and has no server")
-        if self.server and self.port is None:
+        if self.server and self.port is None and self.ready.log is None:
             raise ValueError("port is missing; it tells when the server is ready")
         return self
 

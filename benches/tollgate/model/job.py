@@ -1,7 +1,8 @@
 """A workload or a defence with its parameters, rules and files filled in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from tollgate.model.definitions import Defence, Role, Workload
 from tollgate.model.ruleset import Ruleset
@@ -16,6 +17,7 @@ class Job:
     warmup: Workload
     rerun: Workload  # as `timed`, but long enough for the proof to end it
     files: Mapping[str, bytes]  # its `files` and file parameters, by their paths in the roles
+    converted: Mapping[str, Path] = field(default_factory=dict)  # the same, for files too large for memory
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -14,16 +14,26 @@ from tollgate_analysis.records import Legend, Link, Skipped
 
 
 @dataclass(frozen=True)
+class LargeInput:
+    """A file of the user's that is not held in memory."""
+
+    file: Path
+    digest: str  # SHA-256, when the run was planned
+
+
+@dataclass(frozen=True)
 class Inputs:
     """The user's files, by name under inputs/. They keep their relative places, which Nix paths rely on."""
 
     top: Path  # the folder that inputs/ stands for
     files: dict[str, bytes]
     executable: frozenset[str]
+    large: Mapping[str, LargeInput] = field(default_factory=dict)
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        return {name: hashlib.sha256(data).hexdigest() for name, data in sorted(self.files.items())}
+        found = {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
+        return dict(sorted((found | {name: each.digest for name, each in self.large.items()}).items()))
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,11 @@ class Plan:
 
     warnings: Sequence[str] = ()  # what the defences leave out of the user's files
     doubts: Sequence[str] = ()  # rules that the sniffer cannot read, though the run's defences may
+
+    @property
+    def client_addresses(self) -> int:
+        """The most that any workload sends from."""
+        return max(cell.job.timed.addresses or 1 for cell in self.cells)
 
     @property
     def share(self) -> list[ResolvedCell]:

@@ -1,10 +1,12 @@
 """Which defences and workloads a platform can run on this host."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from tollgate.errors import UsageError, unknown
 from tollgate.host import features, kvm
-from tollgate.model.definitions import Definitions, Platform
+from tollgate.model.definitions import Definitions, Platform, Value
+
+NETEM_SETTINGS = ("link.delay", "link.loss", "link.rate")
 
 
 def check(known: Definitions, platform: str) -> None:
@@ -81,6 +83,19 @@ def obstacle(known: Definitions, platform: str, defences: Sequence[str], workloa
 
 def platforms_for(known: Definitions, defences: Sequence[str], workload: str | None = None) -> list[str]:
     return [platform for platform in known.platforms if not obstacle(known, platform, defences, workload)]
+
+
+def netem_misfit(known: Definitions, platform: str, settings: Mapping[str, list[Value]]) -> str | None:
+    """Why this platform cannot delay, lose or limit packets as the settings ask, and which can."""
+    asked = next((key for key in NETEM_SETTINGS if any(settings.get(key, []))), None)
+    if not asked or not (cause := _lack(known, platform, asked, ["netem"])):
+        return None
+    working = [
+        other
+        for other in platforms_for(known, ())
+        if not known.platforms[other].own_kernel and not _lack(known, other, asked, ["netem"])
+    ]
+    return f"{cause}. These platforms have it: {', '.join(working)}."
 
 
 def misfit(known: Definitions, platform: str, defences: Sequence[str], workload: str) -> str | None:

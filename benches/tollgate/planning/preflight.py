@@ -28,6 +28,20 @@ def _check_allotments(selection: Selection) -> None:
                 )
 
 
+def _check_workloads(selection: Selection) -> None:
+    known = selection.catalogue.all.workloads
+    for cell in selection.cells:
+        for name, param in known[cell.workload].params.items():
+            if param.converter and selection.values(cell, cell.workload)[name] is None:
+                raise UsageError(f"{cell.workload} needs a file: add --set {cell.workload}.{name}=FILE.")
+        if "client.addresses" in dict(cell.chosen) and known[cell.workload].addresses is None:
+            able = ", ".join(name for name, each in known.items() if each.addresses)
+            raise UsageError(
+                f"client.addresses changes nothing for {cell.workload}, whose tool sends from one address."
+                f" These workloads use it: {able}."
+            )
+
+
 def require_disk(selection: Selection) -> None:
     """The roles keep their data in the cache. If that is in memory, a disk's figures would be wrong."""
     known = selection.catalogue.all
@@ -45,6 +59,7 @@ def require_disk(selection: Selection) -> None:
 
 def check(selection: Selection) -> None:
     _check_allotments(selection)
+    _check_workloads(selection)
     if selection.request.tune:
         if selection.inventory:
             raise UsageError("--tune acts on this host alone, and not on those of the inventory.")

@@ -12,8 +12,9 @@ from tollgate.model import conventions
 from tollgate.model.cell import Allotment, Cell
 from tollgate.model.definitions import ROLES, File, Role, Runnable
 from tollgate.model.job import Job, ResolvedDefence
-from tollgate.model.plan import Plan
-from tollgate.planning import input_cache, inputs, root, schedule
+from tollgate.model.plan import LargeInput, Plan
+from tollgate.planning import conversion, input_cache, inputs, root, schedule
+from tollgate.planning.conversion import Conversion
 from tollgate.planning.rules.planner import RulePlanner
 from tollgate.planning.rules.verdicts import Sniffer
 from tollgate.planning.selection import Selection
@@ -45,12 +46,16 @@ def _chain_key(cell: Cell) -> Hashable:
 
 
 class Resolver:
-    def __init__(self, selection: Selection, sniffer: Sequence[str]) -> None:
+    def __init__(
+        self, selection: Selection, sniffer: Sequence[str], programs: Mapping[str, list[str]]
+    ) -> None:
         self._selection = selection
         self._request = selection.request
         self._catalogue = selection.catalogue
         self._known = selection.catalogue.all
         self._sniffer = sniffer
+        self._programs = programs
+        self._large: set[LargeInput] = set()
         self._files: dict[Path, bytes] = {}
 
     def plan(self) -> Plan:
@@ -77,7 +82,7 @@ class Resolver:
             parameters=selection.parameters,
             legends=selection.legends,
             skipped=selection.skipped,
-            inputs=inputs.collect(selection, self._files, rules.generated),
+            inputs=inputs.collect(selection, self._files, rules.generated, self._large),
             definitions=self._definitions(),
             root_reasons=root.reasons(selection),
             warnings=rules.warnings,
@@ -121,12 +126,25 @@ class Resolver:
         values = self._selection.values(cell, name)
         uploads = {}
         for key, param in self._catalogue.params[name].items():
+            if param.converter:
+                continue
             if (file := values[key]) is not None and param.format:
                 values[key] = f"{conventions.folder(name)}/{conventions.SURICATA_YAML}"
             elif file is not None and params.kind(param) == "file":
                 values[key] = path = f"{conventions.folder(name)}/{key}{Path(str(file)).suffix}"
                 uploads[path] = self._read(Path(str(file)))
         return {"params": values, "links": self._links(cell), "mtu": cell.link.mtu}, uploads
+
+    def _convert(self, cell: Cell) -> dict[str, Conversion]:
+        """By parameter, the workload's files that have a converter."""
+        values = self._selection.values(cell, cell.workload)
+        found = {
+            key: conversion.convert(tuple(self._programs[param.converter]), Path(str(values[key])))
+            for key, param in self._catalogue.params[cell.workload].items()
+            if param.converter
+        }
+        self._large.update(each.source for each in found.values())
+        return found
 
     def _jobs(self, cells: Sequence[Cell]) -> list[Job]:
         request = self._request
@@ -136,9 +154,13 @@ class Resolver:
             {"seconds": request.duration + conventions.RERUN_SECONDS, "warmup": False},
         )
         queries: list[Query] = []
-        uploads = []
+        uploads, converted = [], []
         for cell in cells:
             context, files = self._context(cell, cell.workload)
+            conversions = self._convert(cell)
+            context["converted"] = {key: each.context(cell.workload) for key, each in conversions.items()}
+            context["addresses"] = self._selection.values(cell, "client")["addresses"]
+            converted.append({each.path(cell.workload): each.output for each in conversions.values()})
             kinds = [self._known.defences[name].proof.kind for name in cell.defences]
             position = kinds.index("blocks-marker") if "blocks-marker" in kinds else 0
             context["marker"] = conventions.marker(position)
@@ -146,9 +168,9 @@ class Resolver:
             uploads.append(files)
         entries = self._catalogue.workloads(queries)
         return [
-            Job(cell.workload, timed, warmup, rerun, _files("workloads", cell.workload, timed) | files)
-            for cell, timed, warmup, rerun, files in zip(
-                cells, entries[::3], entries[1::3], entries[2::3], uploads, strict=True
+            Job(cell.workload, timed, warmup, rerun, _files("workloads", cell.workload, timed) | files, large)
+            for cell, timed, warmup, rerun, files, large in zip(
+                cells, entries[::3], entries[1::3], entries[2::3], uploads, converted, strict=True
             )
         ]
 
@@ -189,6 +211,6 @@ class Resolver:
         return chains
 
 
-def resolve(selection: Selection, sniffer: Sequence[str]) -> Plan:
+def resolve(selection: Selection, sniffer: Sequence[str], programs: Mapping[str, list[str]]) -> Plan:
     """Raises every error in the definitions and the rules, before anything boots."""
-    return Resolver(selection, sniffer).plan()
+    return Resolver(selection, sniffer, programs).plan()

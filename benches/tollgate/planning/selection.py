@@ -286,7 +286,7 @@ class Selection:
                 )
             if reason := fit.misfit(
                 fit.without_met_needs(self.catalogue.all, keys), platform, defences, workload
-            ):
+            ) or fit.netem_misfit(self.catalogue.all, platform, settings):
                 if self.request.suite is None:
                     raise UsageError(f"{config}: {reason}")
                 self.skipped.append(
@@ -311,6 +311,11 @@ class Selection:
             chosen=chosen,
             shown=shown,
             varied=tuple((key, value) for key, value in shown if key in point.varying),
+            with_units=tuple(
+                (key, params.spelled(param, float(value)))
+                for key, value in chosen
+                if (param := params.lookup(self._declared, key)).units
+            ),
         )
         if not defences:
             other = self.catalogue.all.platforms[platform].baseline

@@ -17,6 +17,7 @@ def boot(request: BootRequest) -> Testbed:
         "for link in client server; do ip link add $link up type bridge mcast_snooping 0; done"
     )
     guests = {role: qemu.Guest(request, role, request.allotments[role]) for role in ROLES}
+    guests["client"].add_data_disk()
     guests["server"].add_data_disk()
     for role, guest in guests.items():
         for peer, end in links[role].items():
@@ -29,6 +30,7 @@ def boot(request: BootRequest) -> Testbed:
         found = node.call("files.interfaces")
         for end in links[role].values():
             node.run("ip", "link", "set", found[end.mac], "down", "name", end.interface)
+    qemu.mount_data_disk(nodes["client"])
     qemu.mount_data_disk(nodes["server"])
 
     numbers = itertools.count()

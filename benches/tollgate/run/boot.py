@@ -82,4 +82,10 @@ def booted(
         pinning.pin(testbed, request)
         testbed = replace(testbed, checks=[*testbed.checks, hooks.check(testbed)])
         meter = Meter(testbed, namespaces.host, allotments)
-        yield Boot(testbed, LinkSetup(testbed, plan.topology), Servers(testbed), meter, LeakCheck(testbed))
+        yield Boot(
+            testbed,
+            LinkSetup(testbed, plan.topology, plan.client_addresses),
+            Servers(testbed),
+            meter,
+            LeakCheck(testbed),
+        )

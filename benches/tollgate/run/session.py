@@ -44,7 +44,7 @@ def prepare(selection: Selection) -> tuple[Kit, Plan]:
     built = kit.for_entries(selection.catalogue.all, selection.request.extensions, selection.contents)
     if disabled := sorted(selection.contents - set(built.contents)):
         raise UsageError(f"the flake that made this kit has set `enable = false` for {', '.join(disabled)}.")
-    plan = resolver.resolve(selection, built.sniffer)
+    plan = resolver.resolve(selection, built.sniffer, built.programs)
     for cell in plan.cells:
         for each in cell.chain:
             proofs.check_fit(each.name, each.definition, cell.job)

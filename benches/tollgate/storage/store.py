@@ -13,7 +13,7 @@ from urllib.parse import quote
 from tollgate import cache
 from tollgate.errors import FULL, UsageError
 from tollgate.model.cell import Cell
-from tollgate.model.plan import Inputs
+from tollgate.model.plan import Inputs, LargeInput
 from tollgate_analysis import folder as folders
 from tollgate_analysis.records import Host, Run, Trial
 
@@ -99,6 +99,8 @@ def create(out: Path | None, run: Run, inputs: Inputs) -> Iterator["Store"]:
             _write(file, "wb", data)
             if name in inputs.executable:
                 file.chmod(file.stat().st_mode | 0o100)
+        for name, large in inputs.large.items():
+            _copy(large, folder / "inputs" / name)
         stored = Store(folder, run, [])
         stored.update()
         yield stored
@@ -175,6 +177,17 @@ class Store:
             os.truncate(file, size)
             raise
         self.trials.append(trial)
+
+
+def _copy(source: LargeInput, copy: Path) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    # Missing or changed, it is no longer what the run would measure.
+    with suppress(FileNotFoundError):
+        shutil.copyfile(source.file, copy)
+        if cache.file_digest(copy) == source.digest:
+            _write(copy, "ab", b"")  # flushes it to the disk
+            return
+    raise UsageError(f"{source.file} has changed since the run was planned. Start it again.")
 
 
 def _write(path: Path, mode: str, data: bytes) -> None:

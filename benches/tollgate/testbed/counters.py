@@ -1,7 +1,8 @@
 """Reads a running defence's counters, and its alerts and drops by rule."""
 
+import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
@@ -108,6 +109,13 @@ class Counters:
                     f"{self._name}'s counts by rule are no list of objects with sid, alerts and drops."
                 ) from None
         return counts
+
+    def drops_by_flow(self, flows: Sequence[Sequence[str]]) -> list[list[int]] | None:
+        """The sids that dropped each flow, or None if the defence logs no flows. See the agent's logs.drops."""
+        for source in self._definition.counters:
+            if source.rules and "source" in re.compile(source.rules.regex or "").groupindex:
+                return list(self._node.call("logs.drops", path=source.log, flows=flows))
+        return None
 
     def published_rise(self, moved: float) -> dict[str, float]:
         """For counters that are published late: their rise since the last call, once they are current.

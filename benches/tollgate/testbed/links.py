@@ -3,6 +3,7 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from ipaddress import IPv4Address
 
 from tollgate.errors import TrialError
 from tollgate.model.definitions import ROLES, Role, Topology
@@ -21,6 +22,7 @@ FLUSH_ROUTES = "/proc/sys/net/ipv4/route/flush"
 # Otherwise TCP starts each trial with what it learnt of the path under the defence before.
 SAVE_NO_METRICS = "/proc/sys/net/ipv4/tcp_no_metrics_save"
 CARRIER_LIMIT = 30
+QUEUE, UNLIMITED_QUEUE = 1000, 1_000_000  # packets
 
 
 def await_carrier(testbed: Testbed) -> None:
@@ -34,10 +36,25 @@ def await_carrier(testbed: Testbed) -> None:
                 time.sleep(0.2)
 
 
+def netem(link: Link) -> list[str]:
+    """tc's words for the link's qdisc, or none if it needs none."""
+    if not (link.delay or link.loss or link.rate):
+        return []
+    # netem's limit also counts the packets that are being delayed, so it has to leave room for those.
+    limit = QUEUE + round(2 * link.rate * link.delay / 8 / link.mtu) if link.rate else UNLIMITED_QUEUE
+    words = ["netem", "limit", str(limit), "delay", f"{link.delay * 1e6:.0f}us"]
+    if link.loss:
+        words += ["loss", f"{link.loss * 100:.8f}%"]
+    if link.rate:
+        words += ["rate", f"{link.rate:.0f}bit"]
+    return words
+
+
 class LinkSetup:
-    def __init__(self, testbed: Testbed, topology: Topology) -> None:
+    def __init__(self, testbed: Testbed, topology: Topology, client_addresses: int = 1) -> None:
         self._testbed = testbed
         self._topology = topology
+        self._client_addresses = client_addresses
         self._current: tuple[Link, bool] | None = None
         self._offloads: dict[tuple[Role, str], list[str]] = {}  # those that were on at boot
 
@@ -68,7 +85,11 @@ class LinkSetup:
             commands += [f"address flush dev {end.interface}", f"neighbour flush dev {end.interface}"]
             commands.append(f"link set {end.interface} mtu {link.mtu} up")
             if role != "security" or not link.wire:
-                commands.append(f"address add {end.address}/{self._topology.prefix} dev {end.interface}")
+                # The first is the primary address, which sockets get unless they bind to another.
+                commands += [
+                    f"address add {IPv4Address(end.address) + n}/{self._topology.prefix} dev {end.interface}"
+                    for n in range(self._client_addresses if role == "client" else 1)
+                ]
             elif bridged:
                 commands.append(f"link set {end.interface} master {BRIDGE}")
         if role != "security":
@@ -83,9 +104,19 @@ class LinkSetup:
             self._set("ipv4", role, interface, "forwarding", int(role == "security" and not link.wire))
         node.call("files.set_if_present", path=SAVE_NO_METRICS, text="1")
         node.shell('echo "$1" | ip -batch -', "\n".join(commands))
+        if role != "security" and (netem(link) or netem(was)):
+            self._set_netem(role, link, was)
         if link.offloads != was.offloads:
             for end in ends.values():
                 self._set_offloads(role, end.interface, link.offloads)
+
+    def _set_netem(self, role: Role, link: Link, was: Link) -> None:
+        """On the client's and the server's way out, which leaves the security node's qdiscs to a defence."""
+        node, (interface,) = self._testbed.nodes[role], self._testbed.interfaces(role)
+        if netem(was):
+            node.run("tc", "qdisc", "delete", "dev", interface, "root")
+        if netem(link):
+            node.run("tc", "qdisc", "add", "dev", interface, "root", *netem(link))
 
     def _set(self, family: str, role: Role, interface: str, name: str, value: int) -> None:
         path = f"/proc/sys/net/{family}/conf/{interface}/{name}"

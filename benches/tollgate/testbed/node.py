@@ -6,16 +6,19 @@ import json
 import socket
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from tollgate.errors import NodeError, TrialError, tail
 
 # How long an agent may take over a call, beyond what the call itself waits for.
 CALL_TIMEOUT = 60.0
+UPLOAD_PART = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,18 @@ class Node:
 
     def write(self, path: str, data: bytes, mode: int = 0o644) -> None:
         self.call("files.write", path=path, base64=base64.b64encode(self._filled(data)).decode(), mode=mode)
+
+    def upload(self, path: str, file: Path) -> None:
+        """For a file of any size, in parts. A few are under way at once, so that both ends keep busy."""
+        pending: deque[Future[Any]] = deque()
+        with file.open("rb") as source:
+            while part := source.read(UPLOAD_PART):
+                data, offset = base64.b64encode(part).decode(), source.tell() - len(part)
+                pending.append(self.submit("files.write_at", path=path, offset=offset, base64=data))
+                if len(pending) > 2:
+                    self.result(pending.popleft())
+        for each in pending:
+            self.result(each)
 
     def read(self, path: str, offset: int = 0) -> str:
         return str(self.call("files.read", path=path, offset=offset))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tollgate.errors import NodeError, TrialError, WorkloadError
 from tollgate.model import conventions
-from tollgate.model.definitions import Ready
+from tollgate.model.definitions import ENDS, Flow
 from tollgate.model.job import Job
 from tollgate.testbed import service
 from tollgate.testbed.service import Service
@@ -18,7 +18,7 @@ PREPARE_LIMIT = 3600
 @dataclass(frozen=True)
 class Started:
     recipe: object
-    port: int | None
+    flows: frozenset[Flow]
     server: Service | None
 
 
@@ -37,6 +37,7 @@ class Servers:
     def __init__(self, testbed: Testbed) -> None:
         self._testbed = testbed
         self._started: dict[str, Started] = {}
+        self._uploaded: set[str] = set()
 
     @contextmanager
     def serving(
@@ -71,24 +72,31 @@ class Servers:
         if (started := self._started.pop(name, None)) and started.server:
             started.server.stop()
 
+    def _upload(self, job: Job) -> None:
+        """Once for each boot: a converted file's path holds its hash."""
+        for path in job.converted.keys() - self._uploaded:
+            for node in (self._testbed.nodes[role] for role in ENDS):
+                node.upload(path, job.converted[path])
+                # Otherwise the kernel would write it to the disk during a trial.
+                node.run("sync", path, timeout=PREPARE_LIMIT)
+            self._uploaded.add(path)
+
     def _start(
         self, job: Job, wrap: Sequence[str], recipe: object, watch: Callable[[], None] | None
     ) -> Started:
         workload, folder = job.timed, conventions.folder(job.name)
         client, server = self._testbed.nodes["client"], self._testbed.nodes["server"]
         for name, other in list(self._started.items()):
-            if name == job.name or (workload.port and other.port == workload.port):
+            if name == job.name or not other.flows.isdisjoint(workload.all_flows):
                 self.stop(name)
         for node in (client, server):
             service.place_files(node, job.files)
+        self._upload(job)
+        ready = workload.ready.model_copy(update={"port": workload.ready.port or workload.port})
         for command in workload.prepare:
             server.run(*command, cwd=folder, timeout=PREPARE_LIMIT, watch=watch)
-        running = (
-            Service(server, job.name, [*wrap, *workload.server], Ready(port=workload.port))
-            if workload.server
-            else None
-        )
-        started = self._started[job.name] = Started(recipe, workload.port, running)
+        running = Service(server, job.name, [*wrap, *workload.server], ready) if workload.server else None
+        started = self._started[job.name] = Started(recipe, frozenset(workload.all_flows), running)
         for command in workload.load:
             client.run(*command, cwd=folder, timeout=PREPARE_LIMIT, watch=watch)
         return started

@@ -36,7 +36,7 @@ counters: {
         log = "${data}/alerts.log";
         read.dropped.count = "^\\S+ +\\[Drop\\]";
         read.alerts.count = "\n";
-        rules.regex = "^\\S+ +(?:(?P<drop>\\[Drop\\] )|\\[wDrop\\] )?\\[\\*\\*\\] \\[\\d+:(?P<sid>\\d+):";
+        rules.regex = "^\\S+ +(?:(?P<drop>\\[Drop\\] )|\\[wDrop\\] )?\\[\\*\\*\\] \\[\\d+:(?P<sid>\\d+):(?:.*\\{(?P<protocol>\\w+)\\} (?P<source>\\S+) -> (?P<destination>\\S+)$)?";
       }
       {
         socket = "${dir}/command.socket";

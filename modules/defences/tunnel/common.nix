@@ -13,6 +13,7 @@ let
       params,
       role,
       links,
+      subnets,
       client,
       server,
       ...
@@ -24,11 +25,13 @@ let
           name = "client";
           outer = client;
           inner = client;
+          carries = subnets.client; # the client may have many addresses
         };
         far = {
           name = far;
           outer = if far == "server" then server else links.security.client.address;
           inner = server;
+          carries = server;
         };
       };
     in
