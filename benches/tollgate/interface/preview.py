@@ -19,7 +19,14 @@ def read_rules(selection: Selection) -> Plan | None:
     if not selection.has_rule_inputs:
         return None
     prerequisites.install(prerequisites.FOR_CONTAINERS)
-    return resolver.resolve(selection, kit.obtain().sniffer)
+    known = selection.catalogue.all.workloads
+    converting = {
+        name
+        for name in selection.contents & known.keys()
+        if any(param.converter for param in known[name].params.values())
+    }
+    built = kit.obtain(selection.request.extensions if converting else (), converting)
+    return resolver.resolve(selection, built.sniffer, built.programs)
 
 
 def _rule_lines(plan: Plan) -> Iterator[str]:

@@ -111,7 +111,7 @@ class Counters:
         return counts
 
     def drops_by_flow(self, flows: Sequence[Sequence[str]]) -> list[list[int]] | None:
-        """The sids that dropped each flow, or None if the defence logs no flows. See the agent's logs.drops."""
+        """The sids that dropped each flow (protocol and both ends), or None if the defence logs no flows."""
         for source in self._definition.counters:
             if source.rules and "source" in re.compile(source.rules.regex or "").groupindex:
                 return list(self._node.call("logs.drops", path=source.log, flows=flows))

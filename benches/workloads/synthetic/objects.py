@@ -1,4 +1,4 @@
-"""python -m synthetic.objects http|https SIZE...: writes a script whose connections fetch objects of these sizes."""
+"""python -m synthetic.objects http|https SIZE...: writes a script that fetches objects of these sizes."""
 
 import sys
 from collections.abc import Iterator, Sequence

@@ -14,7 +14,7 @@ TLS_1_2, TLS_1_3 = 0x0303, 0x0304
 
 @dataclass(frozen=True)
 class Exchange:
-    """A request and its reply. Each has parts, such as a header and a body, and equal parts are stored once."""
+    """A request and its reply. Each has parts, such as a header and a body. Equal parts are stored once."""
 
     request: list[bytes]
     reply: list[bytes]
