@@ -30,8 +30,8 @@ rec {
 
   prefix = 24;
 
-  # Rule variables, the same for every defence. $HOME_NET is the server's subnet alone: were the client
-  # inside it too, most real rules could never apply.
+  # The defaults of the rule variables. Most real rules have $HOME_NET at one end and $EXTERNAL_NET at the
+  # other, so the client has to be outside $HOME_NET.
   variables = {
     HOME_NET = subnets.server;
     EXTERNAL_NET = "!$HOME_NET";

@@ -24,6 +24,6 @@ def seen() -> bool:
 
 
 def honour() -> None:
-    """Raises the interrupt again. A clean-up that fails on the way out replaces it with its own error."""
+    """Raises KeyboardInterrupt if one has come. The first may have been lost to an error during clean-up."""
     if seen():
         raise KeyboardInterrupt

@@ -99,6 +99,7 @@ def test_files_folders_and_archives_add_up(load):
     }
     files = {
         "one.txt": rule(1),
+        "failed.rules": "",
         "site/sub/two.rules": rule(2),
         "site/README": "not rules",
         "site/threshold.config": "suppress gen_id 1, sig_id 3",
@@ -106,8 +107,9 @@ def test_files_folders_and_archives_add_up(load):
         "site/run-1/inputs/old.rules": rule(9),
         "vendor.tar.gz": archive(vendor),
     }
-    found = load(files, "one.txt", "site", "vendor.tar.gz")
+    found = load(files, "one.txt", "failed.rules", "site", "vendor.tar.gz")
     assert places(found) == [(1, "one.txt", 1), (2, "two.rules", 1), (3, "web.rules", 2)]
+    assert [path.name for path in found.empty] == ["failed.rules"]
     assert [line.sid for line in found.thresholds] == [3]
 
 

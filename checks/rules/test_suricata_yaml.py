@@ -15,7 +15,7 @@ APPLIANCE = Path(__file__).with_name("appliance") / "suricata.yaml"
 def load(tmp_path):
     def load(text, **others):
         for name, content in {"main": text, **others}.items():
-            (tmp_path / f"{name}.yaml").write_text(f"%YAML 1.1\n---\n{content}\n")
+            (tmp_path / f"{name}.yaml").write_text(f"%YAML 1.1\n---\n{content}\n", "utf-8")
         return SuricataConfig(tmp_path / "main.yaml", Path.read_bytes)
 
     return load
@@ -81,7 +81,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
     [
         ("runmode: workers\ninclude: absent.yaml", r"main\.yaml:4: absent\.yaml is missing"),
         ("include: main.yaml", "includes itself"),
-        ("include: tabs.yaml", r"tabs\.yaml:4: "),
+        ("include: tabs.yaml", r"tabs\.yaml:4: .* tab"),
+        ("stream:\n  inline:\xa0yes", r"main\.yaml:4: there is a no-break space"),
         ("vars: {port-groups: {WEB: eighty one}}", r"main\.yaml:3: WEB has to be addresses or ports"),
         ("runmode: {{ mode }}", "template"),
         ("multi-detect: {enabled: yes}", r"main\.yaml:3: multi-detect"),

@@ -146,7 +146,7 @@ def command(
     stored_plan = resume and not (configs or suite or source)
     if resume:
         out = out or store.latest()
-    # With its whole command, --resume also starts a run, so that a job can be queued again as it is.
+    # Beside a full command, --resume starts the run if there is none yet, so a batch job can be queued again.
     resumed = StoredRun(out) if out and resume and (stored_plan or store.started(out)) else None
     repeated = StoredRun(source) if source else None
 

@@ -49,7 +49,7 @@ class Request(BaseModel):
     duration: int  # whole seconds, since most of the tools take no fraction
     warmup: int
     settings: dict[str, list[Value]]
-    defaults: dict[str, Value] = {}  # those of the run that this one repeats
+    defaults: dict[str, Value] = {}  # with --from: the parameter values of the stored run
     rules: Annotated[list[Path], BeforeValidator(_paths)]  # files, folders and archives
     variables: dict[str, str] = {}
     extensions: list[Path]

@@ -41,7 +41,7 @@ def _files(where: str, name: str, entry: Runnable) -> dict[str, bytes]:
 
 
 def _chain_key(cell: Cell) -> Hashable:
-    """Equal for cells that resolve to the same defences. The workload has no say in them."""
+    """Equal for cells whose defences resolve alike, which does not depend on the workload."""
     return cell.platform, cell.defences, cell.link, cell.owned_by("rules", *ROLES, *cell.defences)
 
 
@@ -97,7 +97,7 @@ class Resolver:
         }
 
     def _definitions(self) -> str:
-        """The kit's hash does not cover the definitions, since they are read at run time."""
+        """A hash of the definitions in use. The kit's hash leaves them out, as they are read at run time."""
         entries = [
             group[name].model_dump_json().replace(str(tree.ROOT), "")
             for group in (self._known.defences, self._known.workloads, self._known.platforms)

@@ -46,7 +46,7 @@ class Selection:
         self.request = request
         self.skipped: list[Skipped] = []
         declared = self._declared = catalogue.params
-        # A file's stored value is only its name, and the copy in inputs/ stands for it.
+        # Files are left out: the results have only their names, and --from finds their copies in inputs/.
         repeated = {
             key: request.defaults[key]
             for owner in declared

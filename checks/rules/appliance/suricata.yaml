@@ -8,6 +8,9 @@ run-as:
   group: gateway
 pid-file: /run/gateway/suricata.pid
 threshold-file: /opt/gateway/suricata/threshold.config
+security:
+  landlock:
+    enabled: yes
 runmode: autofp
 threading:
   set-cpu-affinity: yes

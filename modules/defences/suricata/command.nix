@@ -64,8 +64,9 @@ in
   (if own then params.config else "${dir}/tuned.yaml")
   "-S"
   rules
+  # A user's logs can be large, and `dir` is in memory.
   "-l"
-  dir
+  data
   "--data-dir"
   dir
   "--init-errors-fatal"

@@ -28,6 +28,8 @@ counters: {
   };
   check = context: import ./command.nix context ++ [ "-T" ];
   ready.log = "Engine started";
+  # The logs of a user's suricata.yaml would pile up from one start to the next.
+  stop = { params, data, ... }: if params.config == null then [ ] else "rm -rf ${data}/*";
 
   counters =
     { dir, data, ... }:

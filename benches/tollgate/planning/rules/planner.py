@@ -41,7 +41,8 @@ class RulePlanner:
         self._parsed = memoised(lambda file: SuricataConfig(file, read))
         self._warnings: list[str] = []
         if self._request.rules:
-            self._rulebook.sources(tuple(self._request.rules))
+            sources = self._rulebook.sources(tuple(self._request.rules))
+            self._warnings += (f"{path} holds no rule." for path in sources.empty)
 
     def _read_rules(self, file: Path) -> bytes:
         return file.read_bytes() if file in self.generated.values() else self._read(file)

@@ -87,6 +87,7 @@ class RuleSources:
                 raise fault
         found = [each for path in parsed if path.name not in named for each in parsed[path]]
         self.rules = _newest(each for each in found if isinstance(each, Rule))
+        self.empty = [path for path in parsed if not parsed[path] and path.name not in named]
         self.thresholds = [each for each in found if isinstance(each, Threshold)]
 
     def _parse_path(self, path: Path) -> Iterator[Rule | Threshold]:

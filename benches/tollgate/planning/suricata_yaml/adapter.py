@@ -14,6 +14,7 @@ from tollgate.planning.suricata_yaml.reader import Setting
 REMOVED = (
     "run-as",
     "pid-file",
+    "security.landlock",  # it allows only the appliance's folders
     "magic-file",  # it has to fit the role's libmagic
     "logging",  # the harness reads the console for "Engine started"
     "detect.delayed-detect",  # the first traffic would meet no rules

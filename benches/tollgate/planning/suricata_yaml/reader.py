@@ -85,13 +85,22 @@ class _Reader:
                 self._fill(into, document, key)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise UsageError(f"{file}:{line}: {error.problem} {error.context or ''}".strip()) from None
+            tabbed = b"\t" in b"".join(data.splitlines()[line - 1 : line])
+            cause = (
+                "YAML allows no tab here. Use spaces." if tabbed else f"{error.problem} {error.context or ''}"
+            )
+            raise UsageError(f"{file}:{line}: {cause}".strip()) from None
         except yaml.YAMLError as error:
             raise UsageError(f"{file}: {str(error).splitlines()[0]}. Save it as UTF-8 text.") from None
         self._open.pop()
 
     def _place(self, node: yaml.Node) -> Place:
         return Place(self._open[-1], node.start_mark.line + 1)
+
+    def _refuse_hard_space(self, node: yaml.Node) -> None:
+        """YAML takes it for a letter, so a line that was pasted from a web page would lose its setting."""
+        if isinstance(node, yaml.ScalarNode) and not node.style and "\xa0" in node.value:
+            raise UsageError(f"{self._place(node)}: there is a no-break space (U+00A0). Use plain spaces.")
 
     def _include(self, node: yaml.Node, into: Setting, key: str) -> None:
         if not isinstance(node, yaml.ScalarNode):
@@ -108,6 +117,7 @@ class _Reader:
         self._settings += 1
         if self._settings > MAX_SETTINGS:
             raise UsageError(f"{self._place(node)}: there are over {MAX_SETTINGS:,} settings.")
+        self._refuse_hard_space(node)
         if node.tag == "!include":
             self._include(node, setting, key)
         elif isinstance(node, yaml.ScalarNode):
@@ -124,6 +134,7 @@ class _Reader:
     def _set(self, parent: Setting, parent_key: str, name: yaml.Node, value: yaml.Node) -> None:
         if not isinstance(name, yaml.ScalarNode):
             raise UsageError(f"{self._place(name)}: a key has to be text. Is this an unfilled template?")
+        self._refuse_hard_space(name)
         key: str = name.value
         if key == "include":
             for item in value.value if isinstance(value, yaml.SequenceNode) else [value]:
