@@ -55,7 +55,7 @@ def _send(end: socket.socket, block: bytes, deadline: float) -> None:
             time.sleep(0.0005)
 
 
-def _write(marked: Marked, text: str, first: int, tls: bool, timeout: float) -> None:
+def _write(marked: Marked, text: str, first: int, tls: bool, padding: int, timeout: float) -> None:
     # A flow that the first block has stopped may never have room for the others.
     deadline = time.monotonic() + timeout
     with suppress(OSError):
@@ -65,6 +65,7 @@ def _write(marked: Marked, text: str, first: int, tls: bool, timeout: float) -> 
             if not marked.position:
                 (queued,) = struct.unpack("i", fcntl.ioctl(marked.end, termios.TIOCOUTQ, bytes(4)))
                 marked.position = sockets.connection(marked.end).acknowledged + queued
+        _send(marked.end, filler(padding), deadline)
 
 
 def _deepest(folder: str, serving: bool, idle: float) -> Iterator[tuple[int, socket.socket]]:
@@ -83,7 +84,7 @@ def _deepest(folder: str, serving: bool, idle: float) -> Iterator[tuple[int, soc
 
 
 def mark_tcp(
-    folder: str, serving: bool, text: str, size: int, tls: bool, idle: float, timeout: float
+    folder: str, serving: bool, text: str, size: int, tls: bool, padding: int, idle: float, timeout: float
 ) -> list[dict[str, float]]:
     """Marks the workload's busiest connections, in blocks of at least `size` bytes, and holds them open."""
     began = time.monotonic()
@@ -93,7 +94,7 @@ def mark_tcp(
         for port, end in _deepest(folder, serving, idle + waited):
             state = sockets.connection(end)
             marked = Marked(end, max(size, state.sent // max(1, state.data_segments)))
-            _write(marked, text, len(found) % BLOCKS, tls, timeout / 20)
+            _write(marked, text, len(found) % BLOCKS, tls, padding, timeout / 20)
             if marked.position:
                 _marked.append(marked)
                 found.append({"port": port, "depth": state.acknowledged, "inode": _inode(end)})
@@ -112,9 +113,9 @@ def connections(folder: str) -> list[int]:
     return [_inode(end) for end in sockets.of_workload(folder, socket.IPPROTO_TCP)]
 
 
-def mark_again(text: str, tls: bool, timeout: float) -> None:
+def mark_again(text: str, tls: bool, padding: int, timeout: float) -> None:
     for number, marked in enumerate(_marked):
-        _write(marked, text, number % BLOCKS, tls, timeout / 20)
+        _write(marked, text, number % BLOCKS, tls, padding, timeout / 20)
 
 
 def unsent() -> int:

@@ -29,7 +29,9 @@ class Marks:
 
 
 class Injection:
-    def __init__(self, testbed: Testbed, job: Job, marker: str) -> None:
+    def __init__(self, testbed: Testbed, job: Job, marker: str, padding: int) -> None:
+        """`padding` is the number of clean bytes that follow the markers in a TCP stream."""
+        self._padding = padding
         self._testbed = testbed
         self._job = job
         self._folder = conventions.folder(job.name)
@@ -65,7 +67,12 @@ class Injection:
         if protocol == "udp":
             return self._mark_udp(sender, size, size * packets, growth)
 
-        content = {"text": self._text, "tls": self._job.timed.encrypted, "timeout": self._testbed.timeout / 4}
+        content = {
+            "text": self._text,
+            "tls": self._job.timed.encrypted,
+            "padding": self._padding,
+            "timeout": self._testbed.timeout / 4,
+        }
         idle = time.monotonic() - rerun.began
         found = node.call(
             "flows.mark_tcp", folder=self._folder, serving=sender == "server", size=size, idle=idle, **content

@@ -22,9 +22,6 @@ ATTEMPTS = 3
 FIRST_STEP, LAST_STEP = 1 << 12, 1 << 26  # bytes, in the search for the depth at which inspection ends
 DIRECTIONS: Mapping[Role, Direction] = {"client": "to server", "server": "to client"}
 
-# A sensor may wait for a few kilobytes of a stream before it looks at them.
-PADDING = "tollgate filler\n" * 256
-
 
 class BlocksMarker(Passes):
     """The marker does not arrive, and the defence counts the drop, since overload alone loses packets too.
@@ -35,10 +32,13 @@ class BlocksMarker(Passes):
     stops = True
     counters = ("dropped",)
     caught = "was stopped and counted"
+    padding = ""
 
     def __init__(self, defence: RunningDefence, job: Job, result: TrialResult) -> None:
         super().__init__(defence, job, result)
-        self._injection = Injection(self.testbed, job, conventions.marker(defence.resolved.position))
+        self._injection = Injection(
+            self.testbed, job, conventions.marker(defence.resolved.position), len(self.padding)
+        )
         self._depths: list[Depth] = []
         self._unreached: list[str] = []
         self._enforcing = False  # whether it has acted on any marker
@@ -273,11 +273,12 @@ class AlertsMarker(BlocksMarker):
     stops = False
     counters = ("alerts",)
     caught = "raised an alert"
+    padding = "tollgate filler\n" * 256  # a sensor may wait for a few kilobytes of a stream before it looks
 
     _missed_under_load = False
 
     def marked_probes(self, depth: int) -> list[Probe]:
-        return [replace(probe, text=probe.text + PADDING) for probe in super().marked_probes(depth)]
+        return [replace(probe, text=probe.text + self.padding) for probe in super().marked_probes(depth)]
 
     def remind(self) -> None:
         """Suricata looks at acknowledged data only when the next segment goes the same way."""
