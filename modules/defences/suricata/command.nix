@@ -3,7 +3,6 @@
 {
   params,
   rules,
-  ruleWords,
   thresholds,
   dir,
   data,
@@ -15,34 +14,13 @@
   ...
 }:
 let
-  inherit (builtins)
-    any
-    concatMap
-    filter
-    match
-    ;
+  inherit (builtins) concatMap;
   own = params.config != null;
   set = concatMap (setting: [
     "--set"
     setting
   ]);
   group = kind: map (name: "vars.${kind}-groups.${name}=${variables.${name}}");
-
-  # These parsers are off by default, and Suricata rejects a rule for a parser that is off.
-  optionalParsers = {
-    dnp3 = "dnp3.*";
-    enip = "enip.*|cip_service";
-    modbus = "modbus";
-    pgsql = "pgsql.*";
-  };
-  neededParsers = filter (
-    parser: any (word: match optionalParsers.${parser} word != null) ruleWords
-  ) (builtins.attrNames optionalParsers);
-  # Unlike the others, the DNP3 parser has no port of its own, and stays off without one.
-  enable =
-    parser:
-    [ "app-layer.protocols.${parser}.enabled=yes" ]
-    ++ (if parser == "dnp3" then [ "app-layer.protocols.dnp3.detection-ports.dp=20000" ] else [ ]);
 
   # Without CPU affinity, the runmode autofp takes its number of workers only as a ratio to the online CPUs,
   # and in a container those are all of the host's. The added half keeps rounding from losing a worker.
@@ -72,7 +50,6 @@ in
   "--init-errors-fatal"
 ]
 ++ set (group "address" addressVariables ++ group "port" portVariables)
-++ set (if own then [ ] else concatMap enable neededParsers)
 ++ set [
   "default-rule-path=${dir}"
   "classification-file=${dir}/empty"

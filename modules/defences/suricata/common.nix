@@ -22,17 +22,28 @@ counters: {
   };
   enforces = "all";
   readsThresholds = true;
-  files = _: {
-    "tuned.yaml" = import ./yaml.nix (import ./tuned.nix);
-    "empty" = "";
-  };
+  files =
+    { ruleWords, ... }:
+    {
+      "tuned.yaml" = import ./yaml.nix (import ./tuned.nix ruleWords);
+      "empty" = "";
+    };
   check = context: import ./command.nix context ++ [ "-T" ];
   ready.log = "Engine started";
   # The logs of a user's suricata.yaml would pile up from one start to the next.
   stop = { params, data, ... }: if params.config == null then [ ] else "rm -rf ${data}/*";
 
   counters =
-    { dir, data, ... }:
+    {
+      dir,
+      data,
+      params,
+      ...
+    }:
+    let
+      # The tuned configuration validates none, so there this would always be 0.
+      checksums.invalid_checksums.json = "message.tcp.invalid_checksum";
+    in
     [
       {
         log = "${data}/alerts.log";
@@ -46,14 +57,16 @@ counters: {
           ''{"version": "0.2"}''
           ''{"command": "dump-counters"}''
         ];
-        read = counters // {
-          bytes.json = "message.decoder.bytes";
-          bypassed_bytes.json = "message.flow_bypassed.local_bytes";
-          packets.json = "message.decoder.pkts";
-          invalid_checksums.json = "message.tcp.invalid_checksum";
-          # The workers publish their counters every three seconds, but write their log at once.
-          synced.json = "message.detect.alert";
-        };
+        read =
+          counters
+          // (if params.config == null then { } else checksums)
+          // {
+            bytes.json = "message.decoder.bytes";
+            bypassed_bytes.json = "message.flow_bypassed.local_bytes";
+            packets.json = "message.decoder.pkts";
+            # The workers publish their counters every three seconds, but write their log at once.
+            synced.json = "message.detect.alert";
+          };
       }
     ];
   lag = {

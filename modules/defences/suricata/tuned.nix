@@ -1,4 +1,20 @@
-# suricata.yaml: the fastest settings that still pass the proof.
+# suricata.yaml: the fastest settings under which every loaded rule still sees its traffic.
+ruleWords:
+let
+  parsers = import ./parsers.nix ruleWords;
+  settings = {
+    # Otherwise Suricata stops looking at these flows after the handshake.
+    tls.encryption-handling = "full";
+    ssh.encryption-handling = "full";
+    # As in the stock file. The built-in limits would hide all but 4 KB of a body from the rules.
+    http.libhtp.default-config = {
+      request-body-limit = "100kb";
+      response-body-limit = "100kb";
+    };
+    # Unlike the others, this parser has no built-in port, and stays off without one.
+    dnp3.detection-ports.dp = 20000;
+  };
+in
 {
   runmode = "workers";
   mpm-algo = "hs";
@@ -18,6 +34,8 @@
   flow.memcap = "256mb";
   stream = {
     inline = "auto";
+    # Our sniffer and Snort validate none either. The keywords for checksums compute their own.
+    checksum-validation = false;
     memcap = "256mb";
     reassembly = {
       memcap = "512mb";
@@ -27,9 +45,5 @@
   # By default a flow that a parser mistakes for its protocol is dropped: nuttcp's HELO reads as SMTP. With
   # "ignore" the rules still see the flow.
   app-layer.error-policy = "ignore";
-  # Otherwise Suricata stops looking at a TLS flow after the handshake.
-  app-layer.protocols.tls = {
-    enabled = true;
-    encryption-handling = "full";
-  };
+  app-layer.protocols = builtins.mapAttrs (name: parser: parser // settings.${name} or { }) parsers;
 }

@@ -23,6 +23,8 @@ _SEMICOLON = re.compile(r"(?<!\\);")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 # The values of these keywords start with the name of a protocol.
 _NAME_A_PROTOCOL = ("app-layer-event", "app-layer-protocol", "frame")
+# A pcre with one of these modifiers reads an HTTP buffer, even in a rule for plain TCP.
+_HTTP_MODIFIER = re.compile(r'/[a-zA-Z]*[CDHIMPQSUVWYZ][a-zA-Z]*\s*"?$')
 
 
 def statements(file: Path, data: bytes) -> Iterator[tuple[Place, str]]:
@@ -76,7 +78,9 @@ def parse(place: Place, text: str) -> Rule:
         raise UsageError(f"{place}: {text[:40]!r} is not a rule. A rule reads {SHAPE}")
     options = [keyword(option) for option in split(text)[1]]
     values = dict(options)
-    named = (re.split("[.,]", value)[0].strip('!" ') for name, value in options if name in _NAME_A_PROTOCOL)
+    named = [re.split("[.,]", value)[0].strip('!" ') for name, value in options if name in _NAME_A_PROTOCOL]
+    if any(name == "pcre" and _HTTP_MODIFIER.search(value) for name, value in options):
+        named.append("http")
 
     def number(name: str, default: int) -> int:
         value = values.get(name, "").strip('" ')
