@@ -5,7 +5,9 @@ from typing import Any
 from tollgate_analysis.records import Run, Trial
 
 # In format 1 these proofs sent their markers over connections of their own.
-_SIDE_PROBES = {"blocks-marker", "alerts-marker"}
+_MARKERS = {"blocks-marker", "alerts-marker"}
+# Only the defence's own count of bytes ties these proofs to the workload.
+_NEED_BYTES = {"blocks-port", "no-clear-text", "passes", "commands"}
 # Every network workload had one of these checks, and no local one did.
 _TRAFFIC_CHECKS = ("the workload's bytes are seen", "the workload's packets are counted")
 
@@ -27,18 +29,23 @@ def with_every_link(run: Run, trials: list[Trial]) -> Run:
 
 
 def trial_from_format_1(trial: Trial) -> Trial:
-    """A proof that never ran on the workload's own flows is "probed". The trial stays valid."""
-    proof, kinds = trial.proof, set(trial.proof.kind.split("+"))
+    """A proof that was never tied to the workload's own traffic is "probed". The trial stays valid."""
+    proof = trial.proof
     networked = any(check.name.endswith(_TRAFFIC_CHECKS) for check in proof.checks)
-    if proof.status != "proven":
+    if proof.status != "proven" or trial.kind != "defence" or not networked:
         return trial
-    if kinds & _SIDE_PROBES:
-        shown = "Markers were caught on connections of their own"
-    elif "commands" in kinds and networked:
-        shown = "The defence's own test commands passed"
+    kinds = dict(zip(trial.defence.split("+"), proof.kind.split("+"), strict=False))
+    if _MARKERS & set(kinds.values()):
+        summary = "Markers were caught on connections of their own; the workload's flows were not tested."
+    elif any(kind in _NEED_BYTES and not _counted_bytes(trial, name) for name, kind in kinds.items()):
+        summary = "The defence acted on probes, but nothing shows that the workload passed through it."
     else:
         return trial
-    summary = f"{shown}; the workload's flows were not tested."
     return trial.model_copy(
         update={"proof": proof.model_copy(update={"status": "probed", "summary": summary})}
     )
+
+
+def _counted_bytes(trial: Trial, defence: str) -> bool:
+    counter = f"defence_{defence}_bytes" if "+" in trial.defence else "defence_bytes"
+    return any(metric.metric in (counter, f"{counter}_whole_trial") for metric in trial.metrics)

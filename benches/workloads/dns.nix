@@ -121,6 +121,7 @@ in
     );
   failure.regex = "^failed: (.*)";
   notes = [ { regex = "^note: (.*)"; } ];
+  latencies = import ./shared/histogram.nix;
   headline = "rate";
   metrics = {
     rate = field "rate" "1/s";

@@ -90,7 +90,7 @@ in
     }:
     [
       "fio"
-      "--output-format=json"
+      "--output-format=json+"
       "--name=nbd"
       "--thread"
       "--ioengine=nbd"
@@ -102,10 +102,17 @@ in
       "--time_based"
       "--runtime=${toString seconds}"
       "--unified_rw_reporting=mixed"
+      # Only the total latency, or json+ would print a second histogram.
+      "--clat_percentiles=0"
       "--lat_percentiles=1"
       "--percentile_list=50:99"
     ];
   failure.json = "jobs[?error > `0`] | [0].join(' ', ['error', to_string(error)])";
+  # The bins that json+ adds. No other member of its output has whole numbers as both name and value.
+  latencies = {
+    regex = "^ +\"(?P<latency>\\d+)\" : (?P<count>\\d+),?$";
+    per = 1.0e9;
+  };
   headline = "rate";
   metrics = {
     rate = field "iops" "1/s" 1;

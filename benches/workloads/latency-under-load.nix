@@ -69,6 +69,7 @@ in
     .${params.direction};
   failure.regex = "^(?:failed: |\\t\"error\":\\s*\")([^\"\\n]*)";
   notes = [ { regex = "^note: (.*)"; } ];
+  latencies = import ./shared/histogram.nix;
   headline = "latency_p50";
   better = "lower";
   metrics =

@@ -91,10 +91,15 @@ in
       "--time=${toString seconds}"
       "--rand-type=${params.keys}"
       "--percentile=99"
+      "--histogram=on"
       "run"
     ];
   failure.regex = "^FATAL: (.*)";
   notes = [ { regex = "^server: .*"; } ];
+  latencies = {
+    regex = "^ *(?P<latency>[\\d.]+) \\|\\** *(?P<count>\\d+)$";
+    per = 1000;
+  };
   headline = "rate";
   metrics = {
     rate = field "^ +transactions: +\\d+ +\\((\\S+) per sec" "1/s" 1;

@@ -128,6 +128,11 @@ in
             params.connections;
       in
       "count=${count}; exec ${toString words} -P ${toString params.pipeline}";
+  latencies = {
+    regex = "<= (?P<latency>\\S+) milliseconds \\(cumulative count (?P<count>\\d+)";
+    cumulative = true;
+    per = 1000;
+  };
   headline = "rate";
   metrics =
     { params, ... }:

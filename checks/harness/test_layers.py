@@ -17,7 +17,7 @@ LAYERS = (
     {"planning", "testbed", "storage"},
     {"platforms"},
     {"measuring", "interface"},
-    {"run"},
+    {"run", "verification"},
     {"commands"},
     {"cli"},
     {"__main__", "__init__"},

@@ -1,6 +1,9 @@
 """Cells, baselines and the order of a block."""
 
+import pytest
+
 from tollgate.catalogue.loader import Catalogue
+from tollgate.errors import UsageError
 from tollgate.model.request import Request
 from tollgate.planning import schedule
 from tollgate.planning.selection import Selection
@@ -55,3 +58,24 @@ def test_a_block_starts_each_defence_once_in_an_order_that_the_seed_decides():
     assert all(sorted(order) == ["b1", "b2", "b3"] for order in orders(1))
     assert len(set(orders(1))) == 6
     assert orders(1) == orders(1) != orders(2)
+
+
+def repeat(**fields):
+    whole = plan(["b2", "b3", "b7"], ["redis", "fio"], fio_size=[4096, 8192]).request
+    return Selection(Catalogue(), whole.model_copy(update=fields), {})
+
+
+@pytest.mark.parametrize("common_rules", [False, True])
+def test_a_repeat_measures_the_named_part_with_its_baselines(common_rules):
+    part = repeat(only_configs=["B3"], only_workloads=["redis"], common_rules=common_rules)
+    assert [cell.key for cell in part.share] == ["container/none redis", "container/sniffer redis"]
+    # The common rules are those of every defence in the original.
+    assert ("suricata" in part.contents) == common_rules
+
+
+@pytest.mark.parametrize("fields", [{"only_configs": ["b3", "b8"]}, {"only_workloads": ["nginx"]}])
+def test_a_repeat_refuses_what_the_original_did_not_measure(fields):
+    with pytest.raises(
+        UsageError, match=r"no such part: (b8|nginx).\n  It measured b2, b3, b7 on redis, fio"
+    ):
+        repeat(**fields)

@@ -12,7 +12,7 @@ from tollgate.errors import UsageError
 from tollgate.planning.selection import Selection
 from tollgate.storage.stored_run import StoredRun
 from tollgate_analysis import completeness, folder, migration
-from tollgate_analysis.records import Link, Proof
+from tollgate_analysis.records import Link, Metric, Proof
 
 STORED = Path(__file__).with_name("format-1")
 
@@ -46,22 +46,29 @@ def test_an_old_trial_opens_whole_and_claims_no_proof_that_it_did_not_run():
 
 
 @pytest.mark.parametrize(
-    ("kind", "networked", "before", "after"),
+    ("defence", "kind", "counter", "before", "after"),
     [
-        ("alerts-marker", True, "proven", "probed"),
-        ("blocks-port+blocks-marker", True, "proven", "probed"),
-        ("commands", True, "proven", "probed"),
-        ("commands", False, "proven", "proven"),
-        ("confines", True, "proven", "proven"),
-        ("no-clear-text", True, "proven", "proven"),
-        ("blocks-marker", True, "failed", "failed"),
-        ("blocks-marker", False, "unproven", "unproven"),
+        ("a", "alerts-marker", "defence_bytes", "proven", "probed"),
+        ("a+b", "limits-rate+blocks-marker", "defence_b_bytes", "proven", "probed"),
+        ("a", "commands", "defence_packets", "proven", "probed"),
+        ("a", "commands", None, "proven", "proven"),  # on a local workload
+        ("a", "blocks-port", "defence_packets", "proven", "probed"),
+        ("a", "blocks-port", "defence_bytes", "proven", "proven"),
+        ("a", "no-clear-text", "defence_bytes_whole_trial", "proven", "proven"),
+        ("a+b", "passes+blocks-port", "defence_a_bytes", "proven", "probed"),
+        ("a+b", "confines+blocks-port", "defence_b_bytes", "proven", "proven"),
+        ("a", "limits-rate", "defence_packets", "proven", "proven"),
+        ("a", "blocks-marker", "defence_bytes", "failed", "failed"),
     ],
 )
-def test_which_old_proofs_are_only_probed(kind, networked, before, after):
-    trial = folder.read(STORED)[1][0]
-    proof = Proof(kind=kind, status=before, checks=trial.proof.checks if networked else [])
-    assert migration.trial_from_format_1(trial.model_copy(update={"proof": proof})).proof.status == after
+def test_which_old_proofs_are_only_probed(defence, kind, counter, before, after):
+    trial = folder.read(STORED)[1][1]
+    fields = {
+        "defence": defence,
+        "proof": Proof(kind=kind, status=before, checks=trial.proof.checks if counter else []),
+        "metrics": [Metric(role="security", metric=counter, value=1, unit="1")] if counter else [],
+    }
+    assert migration.trial_from_format_1(trial.model_copy(update=fields)).proof.status == after
 
 
 def test_an_old_link_sweep_gets_back_the_links_that_run_json_left_out(tmp_path):
@@ -91,6 +98,11 @@ def test_its_request_can_still_be_planned(tollgate):
     result = tollgate("run", "--from", STORED, "--dry-run")
     assert result.status == 0, result.stderr
     assert "4 trials of 1 s" in result.stdout
+
+
+def test_a_part_of_it_can_be_planned_with_other_trials(tollgate):
+    result = tollgate("run", "--from", STORED, "b1", "--workload", "netperf-rr", "--trials", 3, "--dry-run")
+    assert ("3 trials of 1 s" in result.stdout, "sniffer" in result.stdout) == (True, False), result.stderr
 
 
 def test_a_repeat_keeps_the_defaults_of_its_day(tmp_path):

@@ -97,6 +97,10 @@ def test_from_needs_nothing_but_the_folder(module_tollgate, tollgate, interrupte
     (old, _), (new, trials) = folder.read(copy), folder.read(tollgate.cwd / "again")
     assert (new.inputs, new.seed, new.parameters) == (old.inputs, old.seed, old.parameters)
     assert [trial.rules.loaded for trial in trials if trial.rules] == [1]
+    assert "Against the original" in result.stdout and "cannot tell: 1" in result.stdout
+    for measured in (copy, "again"):
+        verified = tollgate("verify", measured)
+        assert verified.status == 0, verified.stdout
 
     (copy / "inputs/my rules.rules").write_text("")
     assert "is not the file that the run stored" in tollgate("run", "--from", copy).stderr

@@ -6,7 +6,8 @@ import pytest
 
 from tollgate.catalogue.loader import Catalogue
 from tollgate.errors import TrialError
-from tollgate.measuring import outcome
+from tollgate.measuring import latencies, outcome
+from tollgate.model.definitions import LatencyReader
 from tollgate.testbed.node import Output
 
 COUNT = 30_000
@@ -124,3 +125,21 @@ def test_the_result_names_the_database_server(workloads):
     assert outcome.notes(workloads["mysql"], Output(0, printed("mysql"), "", 1)) == [
         "server: MariaDB 11.8.10"
     ]
+
+
+def test_a_cumulative_table_becomes_a_histogram(workloads):
+    histogram = latencies.read(workloads["redis"].latencies, printed("redis"))
+    assert sum(histogram.counts) == 51_861
+    up_to_median = sum(
+        n for seconds, n in zip(histogram.seconds, histogram.counts, strict=True) if seconds < 525e-6
+    )
+    assert up_to_median == 26_388
+
+
+def test_single_latencies_are_counted_and_rows_that_are_no_numbers_are_skipped():
+    reader = LatencyReader(regex=r"took (?P<latency>\S+)", per=1000)
+    histogram = latencies.read(reader, "took 1000 took 0 took 2 took 2.001 took nan took -1 took long")
+    assert (histogram.seconds, histogram.counts) == (pytest.approx([0.002, 1], rel=0.01), [3, 1])
+    assert latencies.read(reader, "nothing") is None
+    with pytest.raises(ValueError, match="needs a group"):
+        LatencyReader(regex="took (.*)")

@@ -1,6 +1,7 @@
 """The real tools, through a real defence."""
 
 import re
+from statistics import fmean
 
 import pytest
 
@@ -37,6 +38,35 @@ def test_a_bulk_tool_and_the_link_agree_on_the_bytes(result, workload):
 def test_one_request_at_a_time_takes_the_inverse_of_the_rate(result, workload):
     trial = result.trial(config="b1", workload=workload)
     assert value(trial, "latency_mean") * value(trial, "rate") == pytest.approx(1, rel=0.1)
+
+
+@pytest.mark.parametrize("workload", ["redis", "mysql", "fio", "nginx", "http-rate"])
+def test_a_histogram_holds_every_request_and_the_tools_own_mean(result, workload):
+    trial = result.trial(config="b3", workload=workload)
+    seconds, counts = trial.latencies.seconds, trial.latencies.counts
+    assert sum(counts) == pytest.approx(value(trial, "requests"), rel=0.01)
+    # Redis prints the upper bounds of a few dozen buckets.
+    tolerance = 0.3 if workload == "redis" else 0.03
+    assert fmean(seconds, counts) == pytest.approx(value(trial, "latency_mean"), rel=tolerance)
+
+
+def test_every_tools_values_can_be_read_again(result, module_tollgate):
+    verified = module_tollgate("verify", result.folder)
+    assert verified.status == 0, verified.stdout
+
+
+def test_pings_wait_in_a_shapers_queue_behind_the_bulk_traffic(tollgate):
+    result = tollgate.measure(
+        "container/shaper", "--workload", "latency-under-load", "--set", "shaper.rate=100000000"
+    )
+    plain, shaped = result.trial(config="b1"), result.trial(defence="shaper")
+    assert shaped.proof.status == "proven", shaped.reason
+    assert value(shaped, "throughput") < 110e6
+    # At this rate, one queued packet of 64 KB is 5 ms.
+    assert value(shaped, "latency_p50") > 0.002 and plain.latencies
+    assert fmean(shaped.latencies.seconds, shaped.latencies.counts) == pytest.approx(
+        value(shaped, "latency_mean"), rel=0.02
+    )
 
 
 def test_the_open_loop_sends_what_it_was_told_to(result):

@@ -89,7 +89,7 @@ def _refuse_others(option: str, *allowed: str) -> None:
     "source",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="Repeat that run, from its own copies of the inputs.",
+    help="Repeat that run, or the part that is named, from its own copies of the inputs.",
 )
 @click.option("--shard", callback=_shard, metavar="I/N", help="Measure one of N parts, with its baselines.")
 @click.option("--inventory", type=options.FILE, help="The hosts and interfaces of the platform ssh.")
@@ -149,11 +149,26 @@ def command(
     # Beside a full command, --resume starts the run if there is none yet, so a batch job can be queued again.
     resumed = StoredRun(out) if out and resume and (stored_plan or store.started(out)) else None
     repeated = StoredRun(source) if source else None
+    named = list(
+        dict.fromkeys(name.strip() for names in workloads for name in names.split(",") if name.strip())
+    )
 
     if repeated:
-        _refuse_others("--from", "source", "resume", "shard", "inventory", "root")
-        here = {"shard": shard, "inventory": inventory, "root": root}
+        _refuse_others(
+            "--from", "source", "resume", "shard", "inventory", "root", "configs", "workloads", "trials"
+        )
+        here = {
+            "repeats": repeated.folder.resolve(),
+            "shard": shard,
+            "inventory": inventory,
+            "root": root,
+            "only_configs": list(configs),
+            "only_workloads": named,
+            "trials": trials,
+        }
         request = repeated.from_copies().model_copy(update={key: here[key] for key in here if here[key]})
+        if trials:  # --precision would go on adding blocks to them
+            request = request.model_copy(update={"precision": None})
     elif resumed and stored_plan:
         _refuse_others("--resume", "resume")
         request = resumed.request
@@ -164,11 +179,7 @@ def command(
             seed = resumed.request.seed if resumed else secrets.randbelow(1 << 31)
         request = Request(
             configs=list(configs),
-            workloads=list(
-                dict.fromkeys(
-                    name.strip() for names in workloads for name in names.split(",") if name.strip()
-                )
-            ),
+            workloads=named,
             suite=suite,
             profile=profile,
             trials=trials or PROFILES[profile].trials,

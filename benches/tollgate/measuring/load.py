@@ -41,6 +41,7 @@ class Load:
         self._pace = 0.0
         self.counted = any(COUNT in word for word in job.timed.client)
         self.output: Output | None = None  # of the latest run
+        self.count = 1  # of requests, that the latest run was asked for
         self.elapsed = 0.0  # seconds, over all its runs
 
     def warm_up(self, seconds: float) -> float:
@@ -101,6 +102,7 @@ class Load:
             if not client.done():
                 self._node.submit("processes.interrupt")
         self.output = Output(**self._node.result(client))
+        self.count = count
         self.elapsed += self.output.seconds
         metrics = outcome.read(workload, self.output, count)
         values = {metric.metric: metric.value for metric in metrics}

@@ -1,10 +1,37 @@
 """Turns what a workload's client printed into metrics, or says why it cannot."""
 
+from pydantic import BaseModel
+
 from tollgate.errors import WorkloadError, tail
-from tollgate.model.definitions import Workload
+from tollgate.model.definitions import LatencyReader, Reader, Workload
 from tollgate.testbed import readers
 from tollgate.testbed.node import Output
 from tollgate_analysis.records import Metric
+
+STDOUT, STDERR, READING = "client.out", "client.err", "reading.json"  # in a trial's raw folder
+
+
+class Reading(BaseModel):
+    """What it takes to read a trial's values again from the client's output."""
+
+    metrics: dict[str, Reader]
+    latencies: LatencyReader | None = None
+    run: dict[str, float] = {}  # the client's count of requests, and its seconds
+
+
+def raw_files(workload: Workload, output: Output, count: int) -> dict[str, str]:
+    reading = Reading(
+        metrics=dict(workload.metrics),
+        latencies=workload.latencies,
+        run={"count": count, "seconds": output.seconds},
+    )
+    text = reading.model_dump_json(by_alias=True, exclude_defaults=True, indent=2)
+    return {STDOUT: output.stdout, STDERR: output.stderr, READING: text}
+
+
+def joined(stdout: str, stderr: str) -> str:
+    """One after the other, so that a warning in the middle of a JSON document does not break it."""
+    return f"{stderr}\n{stdout}"
 
 
 def _tool(command: list[str]) -> str:
@@ -15,8 +42,7 @@ def _tool(command: list[str]) -> str:
 
 def read(workload: Workload, output: Output, count: int) -> list[Metric]:
     tool = _tool(workload.client)
-    # Apart, so that a warning in the middle of a document does not break it.
-    text = f"{output.stderr}\n{output.stdout}"
+    text = joined(output.stdout, output.stderr)
     if workload.failure and (failure := readers.find(workload.failure, text)):
         raise WorkloadError(f"{tool} reported: {failure}.")
     if output.fault:
@@ -33,7 +59,7 @@ def read(workload: Workload, output: Output, count: int) -> list[Metric]:
                 Metric(role="client", metric=name, value=None, unit=reader.unit, missing_reason=str(error))
             )
             continue
-        # Nothing is done in no time: such a zero is a tool's way to say that it does not know.
+        # Tools print 0 for a value that they failed to measure.
         # A share, whose unit is 1, may well be zero.
         if value <= 0 and (
             name in ("bytes", "requests") or (name == workload.headline and reader.unit != "1")

@@ -56,5 +56,6 @@ def of(
         notes=found.notes,
         metrics=(found.work or outcome.unknown(job.timed, (reason or "").partition("\n")[0])) + found.metrics,
         series=found.series,
+        latencies=None if reason else found.latencies,
         raw=raw,
     )

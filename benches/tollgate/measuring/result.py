@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from tollgate.errors import TrialError
 from tollgate.model.definitions import Flow
-from tollgate_analysis.records import Check, Depth, Metric, ProofStatus, RuleHit, Series
+from tollgate_analysis.records import Check, Depth, Histogram, Metric, ProofStatus, RuleHit, Series
 
 
 @dataclass
@@ -19,6 +19,7 @@ class TrialResult:
     work: list[Metric] = field(default_factory=list)
     metrics: list[Metric] = field(default_factory=list)
     series: list[Series] = field(default_factory=list)
+    latencies: Histogram | None = None
     checks: list[Check] = field(default_factory=list)
     depths: list[Depth] = field(default_factory=list)
     hits: list[RuleHit] | None = None

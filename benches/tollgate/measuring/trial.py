@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 
 from tollgate.errors import NodeError, TrialError, tail
-from tollgate.measuring import accounts, blocked, outcome, proofs
+from tollgate.measuring import accounts, blocked, latencies, outcome, proofs
 from tollgate.measuring.capture import Capture
 from tollgate.measuring.hits import Hits
 from tollgate.measuring.load import Load
@@ -106,7 +106,9 @@ class TrialRun:
                 self._time(load)
             finally:
                 if load.output:
-                    self._found.raw |= {"client.out": load.output.stdout, "client.err": load.output.stderr}
+                    self._found.raw |= outcome.raw_files(self._job.timed, load.output, load.count)
+                    if reader := self._job.timed.latencies:
+                        self._found.latencies = latencies.read(reader, load.output.stdout)
                     self._found.seconds = load.output.seconds
                     self._found.notes[:0] = outcome.notes(self._job.timed, load.output)
                     self._name_blocking_rules(load.output.stdout)

@@ -150,6 +150,21 @@ class RuleReader(Definition):
         return self
 
 
+class LatencyReader(Definition):
+    """Each match of `regex` is a row of a histogram, with the groups `latency` and, optionally, `count`."""
+
+    regex: Regex
+    per: float = Field(default=1, gt=0)  # the latency over this is in seconds
+    cumulative: bool = False  # a row's count includes all faster requests
+
+    @model_validator(mode="after")
+    def _has_its_groups(self) -> Self:
+        for group in ("latency", "count") if self.cumulative else ("latency",):
+            if group not in re.compile(self.regex).groupindex:
+                raise ValueError(f"regex needs a group (?P<{group}>...)")
+        return self
+
+
 class CounterSource(Definition):
     file: str | None = None
     log: str | None = None  # files that only grow, and whose lines are discarded once they are counted
@@ -279,6 +294,7 @@ class Workload(Runnable):
     headline: str
     better: Literal["higher", "lower"] = "higher"
     metrics: dict[Name, MetricReader]
+    latencies: LatencyReader | None = None
 
     @property
     def all_flows(self) -> list[Flow]:

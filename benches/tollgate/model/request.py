@@ -65,6 +65,10 @@ class Request(BaseModel):
     capture: bool = False
     tune: bool = False
     flamegraph: bool = False
+    repeats: Path | None = None  # the results that --from names
+    # With --from: the part of that run's plan to measure. Empty: all of it.
+    only_configs: list[str] = []
+    only_workloads: list[str] = []
 
     def with_files(self, places: Mapping[str, str]) -> "Request":
         """The same request, with each of its files in the place that `places` gives for it."""

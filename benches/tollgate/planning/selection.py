@@ -68,10 +68,16 @@ class Selection:
             if self._is_file(key)
             for value in values
         )
+        subset = self._subset(experiments)
+        # A shard's split and --common-rules depend on the whole plan. Otherwise the rest of a repeated run
+        # is not planned, so this host need not be able to run it.
+        narrowed = subset is not None and not (request.shard or request.common_rules)
+        if subset and narrowed:
+            experiments = subset
         # Skipped cells count when the plan is split, so that every host splits it in the same way.
         self.cells, unfit = self._cells(self._all_points(experiments))
         used = {key for cell in self.cells for key, _ in cell.chosen}
-        if idle := sorted(request.settings.keys() - used):
+        if not narrowed and (idle := sorted(request.settings.keys() - used)):
             owner = idle[0].partition(".")[0]
             unused = (
                 "generated rules" if owner == "rules" and request.rules and idle[0] != "rules.home" else owner
@@ -80,14 +86,21 @@ class Selection:
         remote = any(catalogue.all.platforms[cell.platform].traits.remote for cell in self.cells)
         if remote and not request.inventory:
             raise UsageError("the platform ssh needs --inventory FILE, which names its hosts and interfaces.")
-        if request.inventory and not remote:
+        if request.inventory and not (remote or narrowed):
             raise UsageError("--inventory changes nothing: name a configuration such as ssh/suricata.")
-        self.inventory = inventory.read(request.inventory) if request.inventory else None
+        self.inventory = inventory.read(request.inventory) if request.inventory and remote else None
         # Only `share` depends on the shard, so that the shards' folders can be merged.
         self.share = self.cells
         if request.shard:
             keys = shards.keys([*self.cells, *unfit], *request.shard)
             self.share = [cell for cell in self.cells if cell.key in keys]
+        if subset and not narrowed:
+            wanted = {(config, name) for each in subset for config in each.configs for name in each.workloads}
+            ends = [
+                cell for cell in self.share if (f"{cell.platform}/{cell.defence}", cell.workload) in wanted
+            ]
+            keys = {each.key for cell in ends for each in cell.with_references()}
+            self.share = [cell for cell in self.share if cell.key in keys]
 
     def _cells(self, points: Sequence[Point]) -> tuple[list[Cell], list[Cell]]:
         """The cells that this host can measure, and those that it skips."""
@@ -229,6 +242,33 @@ class Selection:
                 f"the suite {request.suite} has no experiment with those configurations and workloads."
             )
         return narrowed
+
+    def _subset(self, experiments: Sequence[Experiment]) -> list[Experiment] | None:
+        """The experiments, cut down to what is named beside --from. None if nothing is."""
+        configs, workloads = list(self._configs(self.request.only_configs)), self.request.only_workloads
+        if not (configs or workloads):
+            return None
+        subset = []
+        for experiment in experiments:
+            planned = list(self._configs(experiment.configs))
+            baselines = [f"{config.partition('/')[0]}/none" for config in planned]
+            kept = {
+                "configs": [config for config in configs if config in planned + baselines]
+                if configs
+                else planned,
+                "workloads": [name for name in experiment.workloads if not workloads or name in workloads],
+            }
+            if all(kept.values()):
+                subset.append(experiment.model_copy(update=kept))
+        found = {name for each in subset for name in (*each.configs, *each.workloads)}
+        if absent := [self._names.get(name, name) for name in (*configs, *workloads) if name not in found]:
+            plan = "; ".join(
+                f"{', '.join(each.configs)} on {', '.join(each.workloads)}" for each in experiments
+            )
+            raise UsageError(
+                f"the run to repeat has no such part: {', '.join(absent)}.\n  It measured {plan}."
+            )
+        return subset
 
     def _configs(self, names: Sequence[str]) -> Iterator[str]:
         named = self.catalogue.all.configurations

@@ -14,6 +14,7 @@ from tollgate import cache
 from tollgate.errors import FULL, UsageError
 from tollgate.model.cell import Cell
 from tollgate.model.plan import Inputs, LargeInput
+from tollgate.storage import copies
 from tollgate_analysis import folder as folders
 from tollgate_analysis.records import Host, Run, Trial
 
@@ -127,6 +128,8 @@ class Store:
     def update(self, **fields: object) -> None:
         self.run = self.run.model_copy(update=fields)
         _write(self.folder / PARTIAL, "wb", self.run.model_dump_json(indent=2).encode() + b"\n")
+        (self.folder / copies.OF_RUN).parent.mkdir(exist_ok=True)
+        _write(self.folder / copies.OF_RUN, "wb", copies.packed(self.run))
         (self.folder / PARTIAL).replace(self.folder / "run.json")
         descriptor = os.open(self.folder, os.O_RDONLY)
         with suppress(OSError):
@@ -167,9 +170,9 @@ class Store:
 
     def _append(self, trial: Trial, raw: Mapping[str, str | bytes]) -> None:
         (self.folder / trial.raw).mkdir(parents=True, exist_ok=True)
-        for name, text in raw.items():
-            if text:
-                _write(self.folder / trial.raw / name, "wb", text.encode() if isinstance(text, str) else text)
+        files = {name: text.encode() if isinstance(text, str) else text for name, text in raw.items() if text}
+        for name, data in (files | {copies.OF_TRIAL: copies.of_trial(trial, files)}).items():
+            _write(self.folder / trial.raw / name, "wb", data)
         size = (file := self.folder / "trials.jsonl").stat().st_size
         try:
             _write(file, "ab", trial.model_dump_json().encode() + b"\n")

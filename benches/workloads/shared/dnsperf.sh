@@ -16,6 +16,7 @@ awk '
   # A bucket of the histogram: LOW - HIGH: COUNT
   $2 == "-" && $3 ~ /:$/ {
     seen += $4
+    printf "histogram %.1f %d\n", ($1 + $3) / 2 * 1e6, $4
     if (p50 == "" && seen >= 0.5 * answered) p50 = ($1 + $3) / 2
     if (p99 == "" && seen >= 0.99 * answered) p99 = ($1 + $3) / 2
   }

@@ -79,6 +79,7 @@ in
     ];
   client = context: generator.client context ++ [ (page.url context) ];
   failure.regex = "^failed: (.*)";
+  latencies = import ./histogram.nix;
   metrics = {
     rate = field "rate" "1/s" 1;
     requests = field "requests" "1" 1;
