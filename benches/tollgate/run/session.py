@@ -138,10 +138,10 @@ def _how_to_resume(stored: Store) -> str:
 
 
 def _finish(stored: Store) -> None:
-    from tollgate_analysis.finish import finish
-
     earlier = sys.exception()
     try:
+        from tollgate_analysis.finish import finish
+
         finish(stored.folder)
     except KeyboardInterrupt:
         print(f"The report is not written yet. {_how_to_resume(stored)}", file=sys.stderr)
