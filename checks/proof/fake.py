@@ -75,6 +75,7 @@ class World:
     catchable: bool = True  # whether the workload has connections to mark
     statuses: tuple = (404, 403)  # of the clean and the marked HTTP request
     opaque: bool = False
+    fragile: bool = False  # whether the server refuses every client after one was killed
     role_dies: int = 0  # in how many trials the client's agent ends
     leaks: int = 0  # how many times the defence leaves something behind
 
@@ -124,6 +125,8 @@ class Agent(Node):
 
     def processes_start(self, name, command, **_):
         self.world.started += command == ["defend"]
+        if command == ["serve"]:
+            self.world.totals["server broken"] = 0
         self.world.services[self.name, name] = (command, Future())
 
     def processes_await_ready(self, name, **_):
@@ -149,6 +152,8 @@ class Agent(Node):
             return output(f"{world.totals['watched']} 0 DROP")
         if program not in ("client", "load"):
             return output(status=int(program == "false"))
+        if program == "client" and world.totals["server broken"]:
+            return output(status=1)
         if program == "client" and world.role_dies and world.defended:
             world.role_dies -= 1
             raise EOFError
@@ -213,6 +218,7 @@ class Agent(Node):
         return [{"port": PORT, "depth": MOVED // 4, "inode": 1}]
 
     def flows_recover(self, **_):
+        self.world.totals["server broken"] = self.world.fragile
         return True
 
     def requests_statuses(self, **_):
@@ -270,7 +276,7 @@ class Runs:
         sizes = {"suite": None, "profile": "quick", "trials": 1, "duration": 1, "warmup": 1, "seed": 1}
         wanted = {"configs": [f"container/{defence}"], "workloads": workloads, "extensions": [self._file]}
         request = Request(settings={}, rules=[], **sizes | wanted | options)
-        plan = resolver.resolve(Selection(Catalogue((self._file,)), request, {}), [])
+        plan = resolver.resolve(Selection(Catalogue((self._file,)), request, {}), [], {})
         object.__setattr__(plan, "request", request.model_copy(update={"duration": WINDOW, "warmup": 0}))
         self._monkeypatch.setattr(runner, "booted", lambda *_: nullcontext(fake_boot(world, plan.topology)))
         (self._folder / "trials.jsonl").touch()

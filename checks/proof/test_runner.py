@@ -34,3 +34,8 @@ def test_after_a_lost_role_or_a_leak_every_valid_trial_has_a_baseline_from_its_o
         "role_dies" in fault
     )
     assert len(run.warnings) == ("leaks" in fault)
+
+
+def test_a_server_that_the_proof_broke_costs_no_later_trial(run):
+    run(World(fragile=True), trials=2)
+    assert [trial.valid for trial in run.trials] == [True] * 4

@@ -174,8 +174,8 @@ def release() -> None:
 def recover(folder: str, age: float, timeout: float) -> bool:
     """Resets a server's connections, since a blocked flow does not tell it that its client has gone.
 
-    Returns whether the server is then as it was `age` seconds ago: it has closed those connections, and no
-    process that it has started since holds a socket of its own.
+    Returns whether the server is then as it was `age` seconds ago: it has closed those connections, it
+    sleeps, and no process that it has started since holds a socket of its own.
     """
     since = time.clock_gettime(time.CLOCK_BOOTTIME) - age
     for end in sockets.of_workload(folder, socket.IPPROTO_TCP):
@@ -187,8 +187,8 @@ def recover(folder: str, age: float, timeout: float) -> bool:
         inherited = {inode for each in holders if each.started < since for inode in each.descriptors}
         ends = sockets.of_workload(folder, socket.IPPROTO_TCP)
         closed = all(sockets.connection(end).state == sockets.LISTEN for end in ends)
-        if closed and all(inherited.issuperset(each.descriptors) for each in holders):
-            return True
+        if closed and all(inherited.issuperset(each.descriptors) and not each.running for each in holders):
+            return bool(holders)
         time.sleep(0.01)
     return False
 

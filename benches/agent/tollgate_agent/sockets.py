@@ -38,6 +38,7 @@ class Connection:
 class Holder:
     pid: int
     started: float  # on CLOCK_BOOTTIME
+    running: bool  # whether its main thread is on a CPU, or waits for one
     descriptors: dict[str, int]  # by socket inode
 
 
@@ -76,7 +77,7 @@ def holders(folder: str) -> Iterator[Holder]:
                     if (target := str(link.readlink())).startswith("socket:"):
                         descriptors[target] = int(link.name)
             if descriptors:
-                yield Holder(pid, int(fields[19]) * TICK, descriptors)
+                yield Holder(pid, int(fields[19]) * TICK, fields[0] == "R", descriptors)
 
 
 def _duplicates(holder: Holder) -> Iterator[socket.socket]:

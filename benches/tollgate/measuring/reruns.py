@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from concurrent import futures
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -15,7 +14,6 @@ from tollgate.testbed.servers import Servers
 from tollgate.testbed.service import Service
 from tollgate.testbed.testbed import Testbed
 
-SHARE = 0.2  # of a trial's time, that the proof may spend to get deep into the flows
 STARTED = 0.02  # the load has started once the client has moved what the timed one moved in so many seconds
 SHORTEST = 0.05  # seconds of load, after which a control connection is seen to be idle
 MINOR = 0.02  # a protocol with a smaller share of the packets only controls the test
@@ -74,7 +72,7 @@ class Reruns:
 
     def depth_time(self, sender: Role) -> float:
         """How long the load runs before this direction is marked, in proportion to its bytes."""
-        budget = self._load.elapsed * SHARE / (1 - SHARE)
+        budget = self._load.elapsed * conventions.PROOF_SHARE / (1 - conventions.PROOF_SHARE)
         return max(
             SHORTEST, min(self._seconds, budget * self.timed[sender] / max(1, sum(self.timed.values())))
         )
@@ -89,15 +87,18 @@ class Reruns:
             before, started = testbed.traffic("client"), time.monotonic()
             command = self._load.command(job.rerun, conventions.RERUN_SECONDS + self._seconds)
             client = Service(testbed.nodes["client"], job.name, command, Ready())
+            self._servers.interrupted.add(job.name)
+            began = None
             try:
-                yield Rerun(testbed, client, before, self._await_load(client, before))
+                began = self._await_load(client, before)
+                yield Rerun(testbed, client, before, began)
             finally:
                 client.stop(grace=0)
                 for role, node in testbed.nodes.items():
                     if role in WAYS and role not in testbed.opaque:
                         node.call("flows.release")
                 self.forwarded += 0.9 * max(0, self._forwarded() - forwarded)  # a tunnel has more headers
-                if server and not self._recovered(server, time.monotonic() - started):
+                if server and not (began and self._recovered(server, time.monotonic() - started)):
                     self._servers.stop(job.name)
 
     def _forwarded(self) -> float:
@@ -119,8 +120,5 @@ class Reruns:
         if "server" in self._testbed.opaque:
             # Its sockets cannot be reached. A server that holds data is expected to cope with a lost client.
             return bool(self._job.timed.load)
-        timeout = self._testbed.timeout
-        folder = conventions.folder(self._job.name)
-        recovered = server.node.call("flows.recover", folder=folder, age=age, timeout=timeout / 8)
-        # A server that exits over the reset has closed its connections too.
-        return bool(recovered) and not futures.wait([server.ended], timeout / 200).done
+        wanted = {"folder": conventions.folder(self._job.name), "timeout": self._testbed.timeout / 8}
+        return bool(server.node.call("flows.recover", age=age, **wanted)) and not server.ended.done()

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 
-from tollgate.errors import NodeError, TrialError, tail
+from tollgate.errors import NodeError, TrialError, WorkloadError, tail
 from tollgate.measuring import accounts, blocked, latencies, outcome, proofs
 from tollgate.measuring.capture import Capture
 from tollgate.measuring.hits import Hits
@@ -53,6 +53,7 @@ class TrialRun:
             for service in each.services
         }
         self._counted: dict[str, dict[str, float]] = {}  # by defence, the rise of its counters
+        self._warmed_up = False
         self._untimed = 0.0  # bytes that the workload moved outside the timed window
 
     def run(self, servers: Servers) -> TrialResult:
@@ -64,7 +65,7 @@ class TrialRun:
                 for prover in self._provers:
                     stack.callback(prover.close)
                     prover.before()
-                load = self._measure(servers)
+                load = self._measure_on_sound_server(servers)
                 self._prove_in_flows(servers, load)
                 self._account()
                 self._prove_platform()
@@ -87,6 +88,18 @@ class TrialRun:
                     with as_workload() if subject == SERVER else nullcontext():
                         service.require_running(subject)
 
+    def _measure_on_sound_server(self, servers: Servers) -> Load:
+        """A server may fail late over a client that a proof killed, which is not this trial's fault."""
+        interrupted = self._job.name in servers.interrupted
+        servers.interrupted.discard(self._job.name)
+        try:
+            return self._measure(servers)
+        except WorkloadError:
+            if self._warmed_up or not interrupted:
+                raise
+        self._found.notes.clear()
+        return self._measure(servers)
+
     def _measure(self, servers: Servers) -> Load:
         with ExitStack() as stack:
             with self._hits.counting():
@@ -102,6 +115,7 @@ class TrialRun:
             try:
                 with self._hits.counting():
                     self._untimed = load.warm_up(self._request.warmup)
+                self._warmed_up = True
                 self._capture.stop()
                 self._time(load)
             finally:

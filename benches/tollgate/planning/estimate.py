@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tollgate.model.cell import Cell
+from tollgate.model.conventions import PROOF_SHARE
 from tollgate.planning import schedule
 from tollgate.planning.selection import Selection
 
@@ -16,11 +17,12 @@ class Allowance:
     start: float  # of a defence
     trial: float
     prepare: float
+    marking: float  # of the workload's flows, beyond the time to get deep into them
 
 
-NATIVE = Allowance(boot=1.5, start=0.5, trial=0.35, prepare=0.5)
-EMULATED = Allowance(boot=14, start=3, trial=2.5, prepare=5)
-LAG = 2.5  # the wait for counters that are published late
+NATIVE = Allowance(boot=1.5, start=0.5, trial=0.35, prepare=0.5, marking=0.6)
+EMULATED = Allowance(boot=14, start=3, trial=2.5, prepare=5, marking=6)
+LAG = 1.5  # the wait for counters that are published late
 
 
 class Duration:
@@ -35,7 +37,10 @@ class Duration:
     def trial(self, cell: Cell) -> float:
         request, defences = self._selection.request, self._selection.catalogue.all.defences
         lag = LAG if any(defences[name].lag for name in cell.defences) else 0
-        return request.warmup + request.duration + self._allowance(cell).trial + lag
+        allowance, load = self._allowance(cell), request.warmup + request.duration
+        markers = sum(defences[name].proof.kind.endswith("-marker") for name in cell.defences)
+        marking = allowance.marking + load * PROOF_SHARE / (1 - PROOF_SHARE)
+        return load + allowance.trial + markers * marking + lag
 
     def boot(self, cells: Sequence[Cell]) -> float:
         """One testbed with all its blocks."""

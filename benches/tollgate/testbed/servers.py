@@ -38,6 +38,7 @@ class Servers:
         self._testbed = testbed
         self._started: dict[str, Started] = {}
         self._uploaded: set[str] = set()
+        self.interrupted: set[str] = set()  # the servers whose last client was killed
 
     @contextmanager
     def serving(
@@ -69,6 +70,7 @@ class Servers:
             self.stop(name)
 
     def stop(self, name: str) -> None:
+        self.interrupted.discard(name)
         if (started := self._started.pop(name, None)) and started.server:
             started.server.stop()
 
