@@ -47,9 +47,7 @@ def _split(results: ResultSet, cell: CellResult) -> Row | None:
     for step, (upper, lower) in steps.items():
         ratio = intervals.ratio(headlines(upper, lower)) if upper and lower else None
         data |= interval_fields(step, ratio)
-        shown["Link settings" if step == "link" else step.replace("_", " ").capitalize()] = formats.times(
-            ratio
-        )
+        shown["Link settings" if step == "link" else step.replace("_", " ").capitalize()] = _shown(ratio)
     return about(cell, data, shown)
 
 
@@ -66,6 +64,10 @@ def chains(study: Study) -> Table:
             if "+" in cell.first.defence and _ratio(cell)
         ],
     )
+
+
+def _shown(ratio: Estimate | None) -> str:
+    return formats.times(ratio, costs.is_uncertain(ratio))
 
 
 def _ratio(cell: CellResult) -> Estimate | None:
@@ -96,9 +98,9 @@ def _chain(results: ResultSet, cell: CellResult) -> Row:
         | interval_fields("excess", excess)
         | {"verdict": verdict},
         {
-            "Measured": formats.times(_ratio(cell)),
-            "Predicted": formats.times(predicted),
-            "Measured over predicted": formats.times(excess),
+            "Measured": _shown(_ratio(cell)),
+            "Predicted": _shown(predicted),
+            "Measured over predicted": _shown(excess),
             "Verdict": verdict,
         },
     )

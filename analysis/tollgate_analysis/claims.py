@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from tollgate_analysis import formats, intervals
 from tollgate_analysis.cells import CellResult, blocks
+from tollgate_analysis.costs import is_uncertain
 from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.quantities import QUANTITIES
 from tollgate_analysis.records import Value
@@ -121,7 +122,9 @@ def _row(results: ResultSet, paper: Paper, claim: Claim, outcome: Outcome) -> Ro
             "Claim": says,
             "Section": claim.section,
             "Paper": str(claim.paper) if ratio is None else formats.number(ratio) + formats.TIMES,
-            "Ours": formats.times(outcome.ours) if claim.against else formats.amount(outcome.ours, unit),
+            "Ours": formats.times(outcome.ours, is_uncertain(outcome.ours))
+            if claim.against
+            else formats.amount(outcome.ours, unit),
             "Agrees if": _range(claim.band, formats.TIMES if claim.against else formats.scale(0, unit)[1]),
             "Verdict": outcome.verdict,
             "Remark": outcome.reason,

@@ -38,10 +38,7 @@ class Cost:
 
     @property
     def uncertain(self) -> bool:
-        ratio = self.cell.ratio
-        if ratio is None:
-            return False
-        return ratio.high is None or ratio.high > ratio.value * FIRM or self.verdict == NOISY
+        return is_uncertain(self.cell.ratio)
 
     @property
     def ratio_text(self) -> str:
@@ -152,6 +149,12 @@ def judge(ratio: Estimate, higher_is_better: bool) -> str:
     if ratio.low > 1 or ratio.high < 1:
         return BETTER if (ratio.value > 1) == higher_is_better else WORSE
     return SAME if ratio.low >= 1 / MARGIN and ratio.high <= MARGIN else NOISY
+
+
+def is_uncertain(ratio: Estimate | None) -> bool:
+    if ratio is None:
+        return False
+    return ratio.high is None or ratio.high > ratio.value * FIRM or judge(ratio, True) == NOISY
 
 
 def costs(study: Study) -> list[Cost]:

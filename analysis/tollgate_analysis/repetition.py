@@ -8,6 +8,7 @@ from rich.console import Console
 from tollgate_analysis import formats, intervals, terminal
 from tollgate_analysis.cells import CellResult
 from tollgate_analysis.conditions import differences
+from tollgate_analysis.costs import is_uncertain
 from tollgate_analysis.gate.changes import lost_proof
 from tollgate_analysis.gate.matching import match
 from tollgate_analysis.intervals import Estimate
@@ -61,7 +62,11 @@ def show(original: Study, repeat: Study, console: Console) -> None:
     for each in found:
         terminal.say(console, f"{each.cell.where}: {each.verdict}", _STYLES[each.verdict])
         ratios = {"now": each.cell.ratio, "was": each.original.ratio if each.original else None}
-        facts = [f"{when} {formats.factor(ratio.value)}" for when, ratio in ratios.items() if ratio]
+        facts = [
+            f"{when} {formats.factor(ratio.value, is_uncertain(ratio))}"
+            for when, ratio in ratios.items()
+            if ratio
+        ]
         terminal.say(console, ", ".join([*facts, formats.change(each.change) or each.reason]), indent=4)
     counts = (f"{verdict}: {sum(each.verdict == verdict for each in found)}" for verdict in _STYLES)
     terminal.say(

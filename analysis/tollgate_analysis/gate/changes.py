@@ -36,8 +36,10 @@ class Change:
         return "; ".join(self.remarks) or ("improved" if faster else "")
 
     def at_best(self, verdict: str, remark: str) -> "Change":
-        worse = min(self.verdict, verdict, key=WORST_FIRST.index)
-        return replace(self, verdict=worse, remarks=(*self.remarks, remark))
+        """The remark that decides the verdict comes first."""
+        if WORST_FIRST.index(verdict) < WORST_FIRST.index(self.verdict):
+            return replace(self, verdict=verdict, remarks=(remark, *self.remarks))
+        return replace(self, remarks=(*self.remarks, remark))
 
 
 def judge(old: CellResult, new: CellResult, threshold: float, tail: float, paired: bool) -> Change:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from tollgate_analysis import formats, hits, protection
+from tollgate_analysis import costs, formats, hits, protection
 from tollgate_analysis.cells import CellResult
 from tollgate_analysis.conditions import Difference
 from tollgate_analysis.gate.changes import REGRESSION, UNCLEAR, WITHIN, WORST_FIRST, Change
@@ -139,5 +139,5 @@ def _figure(cell: CellResult, one_run: bool) -> tuple[Estimate | None, str]:
     elif one_run:
         figure, text = cell.value, formats.amount(cell.value, cell.unit)
     else:
-        figure, text = cell.ratio, formats.times(cell.ratio)
+        figure, text = cell.ratio, formats.times(cell.ratio, costs.is_uncertain(cell.ratio))
     return figure, text

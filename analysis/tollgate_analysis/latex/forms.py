@@ -6,6 +6,7 @@ from typing import Literal
 
 from tollgate_analysis import capacity, costs, formats, protection
 from tollgate_analysis.cells import EFFICACY, CellResult
+from tollgate_analysis.intervals import Estimate
 from tollgate_analysis.table import Row, Table
 
 
@@ -48,8 +49,12 @@ def _number(
 ) -> Number | None:
     fields = (row.data.get(f"{name}{end}") for end in ("", "_low", "_high"))
     value, low, high = (None if field is None else float(field) * scale for field in fields)
-    uncertain = name == "ratio" and bool(row.data.get("uncertain"))
-    return None if value is None else Number(value, unit, low, high, interval, uncertain)
+    if value is None:
+        return None
+    is_ratio = unit == "1" and interval == "range"
+    return Number(
+        value, unit, low, high, interval, is_ratio and costs.is_uncertain(Estimate(value, low, high, 0))
+    )
 
 
 def _count(row: Row, name: str) -> int | None:
@@ -171,8 +176,9 @@ def _claims(row: Row) -> Iterator[Line]:
         return
     paper = _number(row, "paper_ratio")
     notes = [] if paper else [f"the paper says: {row.shown['Paper']}"]
+    ours = _number(row, "ours", "1" if row.data["unit"] == "ratio" else "", "range")
     claim = row.shown["Claim"] + ("" if row.data["unit"] == "ratio" else f" ({row.data['unit']})")
-    entries = {"Claim": claim, "Paper": paper, "Ours": _number(row, "ours", interval="range")}
+    entries = {"Claim": claim, "Paper": paper, "Ours": ours}
     group = ", ".join(filter(None, [row.shown["Verdict"].capitalize(), row.shown["Set"]]))
     remarks = filter(None, row.shown["Remark"].split("; "))
     notes += [f"{each}: {protection.MARKS[each]}" if each in protection.MARKS else each for each in remarks]
