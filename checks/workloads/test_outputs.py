@@ -107,6 +107,11 @@ def test_what_a_tool_prints_first_changes_nothing(read, name, before):
         ("mysql", printed("mysql") + "FATAL: mysql_stmt_execute() returned error 2013\n", "error 2013"),
         ("nginx", "failed: 12 status errors\n" + printed("nginx"), "12 status errors"),
         ("netperf-rr", printed("netperf-rr").replace("35050.693", "0.000"), "reported 0 for rate"),
+        (
+            "netperf-udp-rr",
+            printed("netperf-udp-rr").replace("44991.057", "36000.0"),
+            "last 0.25 of its 1.25",
+        ),
         ("nuttcp", printed("nuttcp").replace("17750.5085", "-nan"), "not a number"),
     ],
     ids=lambda value: value[:16],

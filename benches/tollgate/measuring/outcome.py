@@ -1,5 +1,7 @@
 """Turns what a workload's client printed into metrics, or says why it cannot."""
 
+from collections.abc import Mapping
+
 from pydantic import BaseModel
 
 from tollgate.errors import WorkloadError, tail
@@ -9,6 +11,8 @@ from tollgate.testbed.node import Output
 from tollgate_analysis.records import Metric
 
 STDOUT, STDERR, READING = "client.out", "client.err", "reading.json"  # in a trial's raw folder
+
+STALL_SHARE = 0.05
 
 
 class Reading(BaseModel):
@@ -72,7 +76,21 @@ def read(workload: Workload, output: Output, count: int) -> list[Metric]:
             )
         else:
             metrics.append(Metric(role="client", metric=name, value=value, unit=reader.unit))
+    if workload.serial:
+        _require_no_stall(tool, {metric.metric: metric.value or 0 for metric in metrics})
     return metrics
+
+
+def _require_no_stall(tool: str, values: Mapping[str, float]) -> None:
+    """With one request at a time, the latencies add up to the whole run, unless a response never came."""
+    seconds = values["requests"] / values["rate"]
+    waited = seconds - values["requests"] * values["latency_mean"]
+    # The last request is always cut short, and the tool itself takes a moment between requests.
+    if waited > 2 * values["latency_p99"] + STALL_SHARE * seconds:
+        raise WorkloadError(
+            f"{tool} waited for one response during the last {waited:.2f} of its {seconds:.2f} s. "
+            "A datagram was lost, and it sends none again, so its rate says nothing about speed."
+        )
 
 
 def notes(workload: Workload, output: Output) -> list[str]:

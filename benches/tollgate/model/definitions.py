@@ -289,6 +289,7 @@ class Workload(Runnable):
     )  # seconds, for a client that does not end with the window
     failure: Reader | None = None  # finds the tool's own report of an error
     notes: list[Reader] = []  # find what a reader of the results has to know, such as which server ran
+    serial: bool = False  # one request at a time, and a lost one is never sent again
     encrypted: bool = False
     blockable: bool = False  # traffic that a rule drops is its result, and leaves the trial valid
     headline: str
@@ -306,6 +307,8 @@ class Workload(Runnable):
             raise ValueError(f"headline '{self.headline}' is not among the metrics")
         if not self.local and "bytes" not in self.metrics:
             raise ValueError("metrics.bytes is missing; the proof needs the bytes that the client moved")
+        if self.serial and not {"rate", "requests", "latency_mean", "latency_p99"} <= self.metrics.keys():
+            raise ValueError("serial needs the metrics rate, requests, latency_mean and latency_p99")
         if self.fresh and (self.server or not self.local):
             raise ValueError("a fresh workload is local, and has no server")
         if self.server and self.port is None and self.ready.log is None:

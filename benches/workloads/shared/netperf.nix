@@ -115,6 +115,7 @@ in
         max = if protocol == "udp" then 65507 else 1048576;
         description = "Bytes in each request and each response.";
       };
+      serial = { warmup, ... }: protocol == "udp" && !warmup;
       headline = "rate";
       metrics =
         { params, ... }:
