@@ -4,10 +4,11 @@ from tollgate.errors import UsageError, unknown
 from tollgate.measuring.proofs.base import OffThePath, Prover, Unproven
 from tollgate.measuring.proofs.commands import Commands
 from tollgate.measuring.proofs.confines import Confines
-from tollgate.measuring.proofs.marker import AlertsMarker, BlocksMarker
+from tollgate.measuring.proofs.marker import BlocksMarker
 from tollgate.measuring.proofs.port import BlocksPort
 from tollgate.measuring.proofs.rate import LimitsRate
 from tollgate.measuring.proofs.request import BlocksRequest
+from tollgate.measuring.proofs.sensor import AlertsMarker
 from tollgate.measuring.proofs.side import Passes
 from tollgate.measuring.proofs.tunnel import NoClearText
 from tollgate.measuring.result import TrialResult

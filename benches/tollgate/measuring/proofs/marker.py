@@ -1,8 +1,8 @@
-"""The proofs of payload inspection: a marker in the workload's own flows is stopped, or raises an alert."""
+"""The proof of payload inspection: a marker in the workload's own flows is stopped."""
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from rich.filesize import decimal
@@ -21,6 +21,10 @@ from tollgate_analysis.records import Depth, Direction, ProofStatus
 ATTEMPTS = 3
 FIRST_STEP, LAST_STEP = 1 << 12, 1 << 26  # bytes, in the search for the depth at which inspection ends
 DIRECTIONS: Mapping[Role, Direction] = {"client": "to server", "server": "to client"}
+
+
+def place(sender: Role, protocol: Protocol) -> str:
+    return f"the workload's own {protocol.upper()} flows, {DIRECTIONS[sender]}"
 
 
 class BlocksMarker(Passes):
@@ -44,6 +48,7 @@ class BlocksMarker(Passes):
         self._enforcing = False  # whether it has acted on any marker
         self._flow: Flow | None = next(iter(job.timed.all_flows), None)  # on which to look into a gap
         self._missed_at: int | None = None  # the depth of a marker that got through
+        self._ignored = ""  # the directions in which the last probe on the workload's port got through
 
     def first_round(self) -> bool:
         before = self.defence.counters.by_rule() or []
@@ -136,7 +141,7 @@ class BlocksMarker(Passes):
         self.testbed.nodes["security"].call(
             "flows.await_quiet", interfaces=self.testbed.interfaces("security"), **quiet
         )
-        where = f"the workload's own {protocol.upper()} flows, {DIRECTIONS[sender]}"
+        where = place(sender, protocol)
         if arrived():
             self._flow, self._missed_at = marks.flows[0], max(marks.depths)
             self.gaps.append(
@@ -175,7 +180,7 @@ class BlocksMarker(Passes):
             self._injection.repeat()
 
     def _uncounted(self, sender: Role, protocol: Protocol) -> None:
-        where = f"the workload's own {protocol.upper()} flows, {DIRECTIONS[sender]}"
+        where = place(sender, protocol)
         failure = f"{self.subject} did not count the marker as '{self.counters[0]}' in {where}."
         self.require(f"the marker {self.caught} in {where}", False, failure)
 
@@ -262,57 +267,3 @@ class BlocksMarker(Passes):
             f"It catches a small probe on that port after {decimal(inspected)}, so the gap lies deeper, "
             "or depends on the packets' size, their content or the load."
         )
-
-
-class AlertsMarker(BlocksMarker):
-    """A sensor's proof: the marker arrives, and the defence counts an alert for it.
-
-    Traffic does not wait for a sensor, so one that counts `missed` packets may miss a marker under load.
-    """
-
-    stops = False
-    counters = ("alerts",)
-    caught = "raised an alert"
-    padding = "tollgate filler\n" * 256  # a sensor may wait for a few kilobytes of a stream before it looks
-
-    _missed_under_load = False
-
-    def marked_probes(self, depth: int) -> list[Probe]:
-        return [replace(probe, text=probe.text + self.padding) for probe in super().marked_probes(depth)]
-
-    def remind(self) -> None:
-        """Suricata looks at acknowledged data only when the next segment goes the same way."""
-        self.probes.send([replace(probe, text="\n") for probe in self.marked if not probe.udp_port])
-
-    def count_timeout(self) -> float:
-        return self.testbed.timeout / (8 if self.when == DURING and self._may_miss() else 4)
-
-    def _may_miss(self) -> bool:
-        return self.defence.counters.declares("missed")
-
-    def _missed_in_window(self, missed: Missed) -> None:
-        if self._may_miss():
-            self._missed_under_load = True
-        else:
-            super()._missed_in_window(missed)
-
-    def _watching(self, sender: Role) -> AbstractContextManager[Callable[[], bool]]:
-        return nullcontext(lambda: False)
-
-    def _encourage(self, rerun: Rerun, marks: Marks, waited: float) -> None:
-        if waited > self.testbed.timeout / 16 and self._may_miss():
-            rerun.client.pause(True)  # so that the sensor can catch up
-        self._injection.repeat()
-
-    def _uncounted(self, sender: Role, protocol: Protocol) -> None:
-        self._missed_at = 0
-        where = f"the workload's own {protocol.upper()} flows, {DIRECTIONS[sender]}"
-        self.gaps.append(f"{self.subject} raised no alert for the marker in {where}.")
-
-    def counted(self, counts: Mapping[str, float]) -> None:
-        if self._missed_under_load:
-            self.require(
-                f"missed packets explain the lack of an alert {DURING}",
-                counts["missed"] > 0,
-                f"{self.subject} raised no alert for a marked probe {DURING}, though it missed no packet.",
-            )
