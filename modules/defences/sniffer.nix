@@ -46,6 +46,7 @@ in
   params = {
     queues = {
       default = 1;
+      follows = "security.cpus";
       min = 1;
       max = 64;
       description = "Netfilter queues, with one thread each.";
