@@ -4,8 +4,8 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-libraries := libhs libmnl libnetfilter_queue libpcre2-8 libpcap zlib jansson
-objects := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard core/*.c rules/*.c cli/*.c)))
+libraries := libbrotlidec libcrypto libhs libmnl libnetfilter_queue libpcre2-8 libpcap zlib jansson
+objects := $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard core/*.c application/*.c rules/*.c cli/*.c)))
 # The prefix map keeps the build folder's name out of the program.
 flags := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -Wno-unused-parameter -Werror \
 	-ffile-prefix-map=$(CURDIR)=. $(shell $(PKG_CONFIG) --cflags $(libraries))

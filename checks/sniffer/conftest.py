@@ -32,10 +32,9 @@ def ebpf_loader(toolbox, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def real_rules():
-    """The transport-level rules of Emerging Threats Open."""
+    """The rules of Emerging Threats Open."""
     path = os.environ.get("TOLLGATE_REAL_RULES")
     if not path:
         pytest.skip("TOLLGATE_REAL_RULES does not name a gzipped copy of Emerging Threats Open")
     lines = gzip.decompress(Path(path).read_bytes()).decode().splitlines()
-    headers = tuple(f"alert {protocol} " for protocol in ("tcp", "tcp-pkt", "udp", "ip", "icmp"))
-    return [line for line in lines if line.startswith(headers)]
+    return [line for line in lines if line.startswith("alert ")]

@@ -4,13 +4,25 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
 from sniffer.packets import write_pcap
 from sniffer.traffic import VARIABLES
 
 HERE = Path(__file__).parent
 CHECKOUT = HERE.parents[1]
 KEYWORDS = (HERE / "keywords.rules").read_text().splitlines()[1:]
+BUFFERS = (HERE / "buffers.rules").read_text().splitlines()[1:]
 VARIABLE_OPTIONS = [f"--var={name}={value}" for name, value in VARIABLES.items()]
+STOCK_HTTP = {
+    "personality": "IDS",
+    "request-body-limit": "100 KiB",
+    "response-body-limit": "100 KiB",
+    "request-body-minimal-inspect-size": "32 KiB",
+    "request-body-inspect-window": "4 KiB",
+    "response-body-minimal-inspect-size": "40 KiB",
+    "response-body-inspect-window": "16 KiB",
+    "http-body-inline": "auto",
+}
 SANITIZED = ["-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
@@ -27,6 +39,10 @@ class Outcome:
     @property
     def sids(self):
         return [event["alert"]["signature_id"] for event in self.alerts]
+
+    @property
+    def by_packet(self):
+        return sorted((event["pcap_cnt"], event["alert"]["signature_id"]) for event in self.alerts)
 
     @property
     def matches(self):
@@ -54,7 +70,12 @@ def suricata_settings():
             "memcap": "1gb",
             "reassembly": {"memcap": "1gb", "depth": 0, "randomize-chunk-size": False},
         },
-        "app-layer": {"protocols": {"tls": {"encryption-handling": "full"}}},
+        "app-layer": {
+            "protocols": {
+                "tls": {"encryption-handling": "full", "ja3-fingerprints": True},
+                "http": {"enabled": True, "libhtp": {"default-config": STOCK_HTTP}},
+            }
+        },
         "outputs": [{"eve-log": {"enabled": True, "types": ["alert", {"drop": {"flows": "all"}}]}}],
     }
     return "%YAML 1.1\n---\n" + json.dumps(settings)
@@ -102,9 +123,24 @@ class Engines:
         return Outcome(events, {"dropped": sum(event["event_type"] == "drop" for event in events)})
 
 
+def agreed(engines, rules, capture, same_packets=True):
+    """The sids that matched, after checking that both engines matched and dropped the same.
+
+    Where an HTTP head spans segments, the two may start to drop its flow at different ones.
+    """
+    theirs = engines.suricata(rules, capture)
+    ours = engines.replay(rules, capture)
+    assert sorted(ours.matches - theirs.matches) == sorted(theirs.matches - ours.matches) == []
+    assert ours.counters["dropped"] == pytest.approx(
+        theirs.counters["dropped"], rel=0 if same_packets else 0.03
+    )
+    assert ours.counters["uninspected"] == ours.counters["undecided"] == 0
+    return set(ours.sids)
+
+
 def numbered(*bodies, header="drop tcp any any -> any any"):
     """Rules with sids from 1 up. A body that has no header of its own gets `header`."""
-    rules = (body if " -> " in body else f"{header} ({body}" for body in bodies)
+    rules = (body if " -> " in body or " <> " in body else f"{header} ({body}" for body in bodies)
     return [f"{rule} sid:{sid};)" for sid, rule in enumerate(rules, 1)]
 
 

@@ -1,47 +1,54 @@
 """The same captures through the sniffer and through Suricata in IPS mode."""
 
+import os
 from random import Random
 
 import pytest
-from sniffer.engines import KEYWORDS, as_drops, numbered
+from sniffer.engines import BUFFERS, KEYWORDS, agreed, as_drops, numbered
+from sniffer.exchanges import needs_exchange
 from sniffer.packets import ACK, CLIENT, RST, SERVER, Connection
 from sniffer.traffic import Traffic
 
 from sniffer import packets
 
 
-def cases(rules, seed):
-    traffic = Traffic(rules, Random(seed))
+def enforced(engines, rules, *options):
+    return [rule["text"] for rule in engines.check(rules, *options) if rule["enforced"]]
+
+
+def cases(rules, seed, misses=6):
+    traffic = Traffic(rules, Random(seed), misses)
     return [packet for rule in rules for case in traffic.cases(rule) for packet in case]
 
 
-def agreed(engines, rules, capture):
-    """The sids that matched, after checking that both engines matched and dropped the same."""
-    theirs = engines.suricata(rules, capture)
-    ours = engines.replay(rules, capture)
-    assert sorted(ours.matches - theirs.matches) == sorted(theirs.matches - ours.matches) == []
-    assert ours.counters["dropped"] == theirs.counters["dropped"]
-    assert ours.counters["uninspected"] == ours.counters["undecided"] == 0
-    return set(ours.sids)
-
-
-@pytest.mark.parametrize("rules", [KEYWORDS, as_drops(KEYWORDS)], ids=["alert", "drop"])
-def test_every_keyword_hits_and_misses_as_in_suricata(engines, rules):
-    capture = cases(rules, seed=1)
-    assert agreed(engines, rules, capture) == set(range(1, len(rules) + 1))
+@pytest.mark.parametrize("action", ["alert", "drop"])
+@pytest.mark.parametrize("source", [KEYWORDS, BUFFERS], ids=["transport", "application"])
+def test_every_keyword_hits_and_misses_as_in_suricata(engines, source, action):
+    rules = as_drops(source) if action == "drop" else source
+    assert agreed(engines, rules, cases(rules, seed=1), same_packets=source is KEYWORDS) == set(
+        range(1, len(rules) + 1)
+    )
 
 
 @pytest.mark.parametrize("action", ["alert", "drop"])
 def test_real_rules_hit_and_miss_as_in_suricata(engines, real_rules, action):
-    rules = [rule["text"] for rule in engines.check(real_rules) if rule["enforced"]]
-    assert len(rules) >= 0.99 * len(real_rules)
+    rules = [rule for rule in enforced(engines, real_rules) if not needs_exchange(rule)]
     rules = as_drops(rules) if action == "drop" else rules
     audible = [rule for rule in rules if "noalert" not in rule]
     assert len(agreed(engines, rules, cases(rules, seed=2))) >= 0.9 * len(audible)
 
 
+def test_nearly_all_real_rules_are_enforced_and_those_with_buffers_match_as_in_suricata(engines, real_rules):
+    """Takes a seeded sample. TOLLGATE_REAL_SAMPLE asks for another size."""
+    rules = enforced(engines, real_rules)
+    assert len(rules) >= 0.99 * len(real_rules)
+    rules = [rule for rule in rules if needs_exchange(rule) and "noalert" not in rule]
+    rules = Random(7).sample(rules, min(int(os.environ.get("TOLLGATE_REAL_SAMPLE", 600)), len(rules)))
+    assert len(agreed(engines, rules, cases(rules, seed=7, misses=2))) >= 0.8 * len(rules)
+
+
 def test_the_kernel_modules_engine_agrees_with_the_sniffers_on_real_rules(engines, real_rules):
-    rules = [rule["text"] for rule in engines.check(real_rules, "--engine=kmod") if rule["enforced"]]
+    rules = enforced(engines, real_rules, "--engine=kmod")
     sample = Random(3).sample(rules, 1000)
     capture = cases(sample, seed=3)
     in_kernel = engines.replay(rules, capture, "--engine=kmod")

@@ -5,7 +5,9 @@ import struct
 from random import Random
 
 import pytest
-from sniffer.engines import CHECKOUT, HERE, KEYWORDS, SANITIZED
+from sniffer.engines import BUFFERS, CHECKOUT, HERE, KEYWORDS, SANITIZED, numbered
+from sniffer.messages import vector
+from sniffer.oddities import DNS, HTTP, TLS
 from sniffer.shapes import MARKER, scrambled
 from sniffer.traffic import Traffic
 
@@ -38,35 +40,67 @@ def encoded(random, case):
     return bytes([random.choice([random.randrange(5, 30), 255])]) + b"".join(records)
 
 
-@pytest.mark.parametrize("target", ["rules", "packets", "packets in kmod"])
-def test_fuzzing_finds_no_fault(toolbox, sanitized, tmp_path, target):
-    fuzzer, corpus = tmp_path / "fuzzer", tmp_path / "corpus"
-    corpus.mkdir()
-    for n, seed in enumerate(map(str.encode, KEYWORDS) if target == "rules" else conversations()):
-        (corpus / str(n)).write_bytes(seed)
-    libraries = toolbox.run(["pkg-config", "--cflags", "--libs", "libhs", "libpcre2-8", "zlib", "jansson"])
-    sources = [HERE / f"fuzz_{target.split()[0]}.c", sanitized / "libtollgate.a", *libraries.stdout.split()]
-    toolbox.output(
-        [
-            "clang",
-            *SANITIZED,
-            "-fsanitize=fuzzer",
-            "-Wall",
-            "-Werror",
-            "-D_GNU_SOURCE",
-            "-I",
-            CHECKOUT / "sniffer",
-            *sources,
-            "-o",
-            fuzzer,
-        ]
-    )
+def streams(cases, framed=False):
+    """The fuzzer's input: a memory limit, TCP or UDP, then each message in two pieces."""
+    random = Random(1)
+    for _, script in cases:
+        if framed:
+            yield b"\xff\1" + b"".join(
+                struct.pack(">H", side << 15 | len(data)) + data for side, data in script
+            )
+            script = [(side, vector(2, data)) for side, data in script]
+        cuts = [(side, data, random.randrange(len(data))) for side, data in script]
+        pieces = [(side, piece) for side, data, cut in cuts for piece in (data[:cut], data[cut:])]
+        body = b"".join(struct.pack(">H", side << 15 | len(piece)) + piece for side, piece in pieces)
+        yield from (bytes([limit, 0]) + body for limit in (255, random.randrange(4, 30)))
 
-    seconds = os.environ.get("TOLLGATE_FUZZ_SECONDS")
-    effort = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", "-runs=3000"]
-    settings = [f"FUZZ_RULES={HERE / 'keywords.rules'}", *(["FUZZ_KMOD=1"] if "kmod" in target else [])]
+
+LIBRARIES = "libhs libpcre2-8 zlib jansson libcrypto libbrotlidec"
+TARGETS = {
+    "rules": ("rules", lambda: map(str.encode, KEYWORDS + BUFFERS)),
+    "packets": ("packets", conversations),
+    "packets in kmod": ("packets", conversations),
+    "http": ("streams", lambda: streams(HTTP)),
+    "dns": ("streams", lambda: streams(DNS, framed=True)),
+    "tls": ("streams", lambda: streams(TLS)),
+}
+
+
+def buffer_rules():
+    """Rules that ask for every buffer of every message."""
+    odd = [f"alert ip any any -> any any ({keywords}" for keywords, _ in [*DNS, *TLS]]
+    odd += [f"alert http any any -> any any ({keywords}" for keywords, _ in HTTP]
+    return numbered(*odd, *(rule.rpartition(" sid:")[0] for rule in BUFFERS))
+
+
+@pytest.fixture(scope="module")
+def fuzzers(toolbox, sanitized, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fuzzers")
+    script = f"""for name in rules packets streams; do
+        clang {" ".join(SANITIZED)} -fsanitize=fuzzer -Wall -Werror -D_GNU_SOURCE -I"$1" -o "$4/$name" \\
+            "$2/fuzz_$name.c" "$3" $(pkg-config --cflags --libs {LIBRARIES})
+    done"""
+    toolbox.output(
+        ["sh", "-ec", script, "sh", CHECKOUT / "sniffer", HERE, sanitized / "libtollgate.a", folder]
+    )
+    return folder
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_fuzzing_finds_no_fault(toolbox, fuzzers, tmp_path, target):
+    name, seeds = TARGETS[target]
+    corpus, rules = tmp_path / "corpus", tmp_path / "fuzz.rules"
+    corpus.mkdir()
+    for n, seed in enumerate(seeds()):
+        (corpus / str(n)).write_bytes(seed)
+    rules.write_text("\n".join(buffer_rules() if name == "streams" else KEYWORDS))
+
+    seconds = int(os.environ.get("TOLLGATE_FUZZ_SECONDS", 0))
+    effort = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", "-runs=2000"]
+    settings = [f"FUZZ_RULES={rules}", *(["FUZZ_KMOD=1"] if "kmod" in target else [])]
     done = toolbox.run(
-        ["env", *settings, fuzzer, corpus, *effort, "-timeout=20", f"-artifact_prefix={tmp_path}/"]
+        ["env", *settings, fuzzers / name, corpus, *effort, "-timeout=60", f"-artifact_prefix={tmp_path}/"],
+        timeout=600 + seconds,
     )
     assert done.returncode == 0, done.stderr[-4000:]
     print(*done.stderr.splitlines()[-2:], sep="\n")

@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 from sniffer.engines import HERE, KEYWORDS, VARIABLE_OPTIONS, as_drops, numbered
+from sniffer.exchanges import needs_exchange
 from sniffer.packets import CLIENT, SERVER, SYN, Connection
 from sniffer.shapes import MARKER, RULES, covers, scrambled, surrounded
 from sniffer.traffic import Traffic
@@ -63,6 +64,7 @@ def inject(wire):
 def test_the_same_packets_pass_as_under_suricata(engines, inject, request, defence, source):
     rules = as_drops(KEYWORDS if source == "keywords" else request.getfixturevalue("real_rules"))
     rules = [rule["text"] for rule in engines.check(rules, "--engine", defence) if rule["enforced"]]
+    rules = [rule for rule in rules if not needs_exchange(rule)]
     random = Random(1)
     traffic = Traffic(rules, random)
     sample = random.sample(rules, min(len(rules), 80))

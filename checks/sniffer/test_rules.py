@@ -96,7 +96,7 @@ def test_a_variable_that_refers_to_itself_is_refused(engines):
 
 
 @pytest.mark.parametrize(
-    ("engine", "enforced"), [("sniffer", [1, 2, 3, 4]), ("kmod", [1, 2, 3]), ("ebpf", [1, 2])]
+    ("engine", "enforced"), [("sniffer", [1, 2, 3, 4, 5, 6]), ("kmod", [1, 2, 3]), ("ebpf", [1, 2])]
 )
 def test_each_engine_gives_a_reason_for_each_rule_that_it_leaves_out(engines, engine, enforced):
     rules = numbered(
@@ -111,7 +111,7 @@ def test_each_engine_gives_a_reason_for_each_rule_that_it_leaves_out(engines, en
     listed = engines.check(rules, "--engine", engine)
     assert [rule["sid"] for rule in listed if rule["enforced"]] == enforced
     assert [rule["sid"] for rule in listed if rule["reason"] is None] == enforced
-    if engine != "ebpf":
+    if engine == "kmod":
         assert "sid 5" in listed[5]["reason"]
 
 
@@ -141,6 +141,7 @@ def test_a_header_applies_to_the_flows_that_it_fits_in_either_direction(engines,
         ("tcp $HOME_NET any -> $EXTERNAL_NET any (flow:to_client;", True),
         ("tcp any any -> any 80 (flow:from_server;", False),
         ("tcp any 80 <> any 50000 (flow:to_server;", True),
+        ('http $HOME_NET any -> any any (http.uri; content:"/";', False),
         ("smtp $HOME_NET any -> any any (smtp.helo; flow:to_server;", False),
     ],
 )

@@ -70,13 +70,13 @@ def regex_sample(pattern):
 
 
 class Payload:
-    """Follows a rule's payload keywords and writes what each asks for. `pieces` lists those places."""
+    """Follows the payload keywords of one buffer, and writes what each asks for. `pieces` says where."""
 
-    def __init__(self, rule):
+    def __init__(self, keywords):
         self.bytes, self.pieces, self.cursor, self.size, self.names = {}, [], 0, 0, {}
         self.least = 0
         steps = []
-        for name, value in options(rule):
+        for name, value in keywords:
             if name in ("offset", "depth", "distance", "within", "startswith"):
                 next(step for step in reversed(steps) if step[0] == "content")[2][name] = value
             else:
@@ -137,6 +137,8 @@ class Payload:
     def _dsize(self, value):
         number = int(re.search(r"\d+", value)[0])
         self.least = 0 if value[0] == "<" else number + (">" in value)
+
+    _bsize = _dsize
 
     def put_number(self, size, offset, extras, candidates, accept=lambda number: True):
         at = self.number(offset) + (self.cursor if "relative" in extras else 0)

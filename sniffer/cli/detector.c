@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* The engine in user space, with Hyperscan for literals and PCRE2 for regular expressions. */
+#include "../application/application.h"
+#include "../application/transform.h"
 #include "../core/search.h"
 #include "cli.h"
 
@@ -22,6 +24,7 @@ struct thread_state {
 	pcre2_match_data *match;
 	pcre2_match_context *context;
 	pcre2_jit_stack *stack;
+	u8 decoded[TG_MAX_BASE64];
 };
 
 static int on_literal(unsigned int id, unsigned long long from, unsigned long long to,
@@ -70,6 +73,12 @@ static enum tg_answer regex(void *context, u32 id, const u8 *data, u32 len, u32 
 		return status == PCRE2_ERROR_NOMATCH ? TG_NO : TG_GAVE_UP;
 	*match = (struct tg_span){ found[0], found[1] - found[0] };
 	return TG_YES;
+}
+
+static struct tg_view base64(void *context, const u8 *data, u32 len)
+{
+	return tg_decode_base64((struct tg_view){ data, len },
+				((struct thread_state *)context)->decoded);
 }
 
 static void alert(void *context, const struct tg_packet *packet, const struct tg_rule *rule)
@@ -127,7 +136,9 @@ static bool is_emulated(void)
 void tg_detector_reset(struct tg_detector *detector, size_t memory, u64 seed)
 {
 	tg_engine_free(detector->engine);
-	detector->engine = tg_must(tg_engine_new(detector->image, memory, seed, NULL));
+	detector->engine = tg_must(
+		tg_engine_new(detector->image, memory, seed,
+			      detector->image->has_applications ? &tg_application_stage : NULL));
 }
 
 void tg_detector_open(struct tg_detector *detector, const struct tg_ruleset *set, size_t memory)
@@ -161,6 +172,7 @@ struct tg_worker *tg_detector_worker(struct tg_detector *detector, tg_alert_hand
 	struct tg_hooks hooks = { .context = state,
 				  .scan = detector->literals ? scan : NULL,
 				  .regex = regex,
+				  .base64 = base64,
 				  .alert = handler ? alert : NULL };
 
 	state->detector = detector;

@@ -108,8 +108,6 @@ static s64 subject(struct tg_trackers *trackers, const struct tg_job *job,
 		return job->flow ? flowint(job, check->b)->set : ABSENT;
 	case TG_XBIT:
 		return tg_xbit_is_set(trackers, job, check->b, check->track);
-	case TG_APPLICATION:
-		return job->flow && job->flow->application ? job->flow->application : ABSENT;
 	}
 	return ABSENT;
 }

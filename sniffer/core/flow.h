@@ -14,6 +14,7 @@
 struct tg_stream {
 	struct tg_reassembly reassembly;
 	u64 end, acked;
+	u64 parsed;   /* how far the application stage has read */
 	u64 past_fin; /* the position after its FIN, or 0 */
 	struct {
 		u32 rule, position; /* the rule's number plus 1, and the segment's end */
@@ -21,8 +22,10 @@ struct tg_stream {
 	u32 origin; /* the sequence number of position 0 */
 	u16 mss;
 	bool seen, started;
-	bool picked_up; /* its SYN was not seen */
-	bool hot;	/* the window of its last segment held a literal */
+	bool picked_up;	   /* its SYN was not seen */
+	bool unidentified; /* its first bytes were of no known protocol */
+	bool parser_stopped;
+	bool hot; /* the window of its last segment held a literal */
 };
 
 /* In the order in which flows are evicted when memory is short. */
@@ -47,6 +50,7 @@ struct tg_flow {
 	u8 application; /* enum tg_application */
 	bool client;	/* its side of the key */
 	bool established, closed, blocked, passed;
+	bool refused;	/* the application stage ran into a limit, so its data is dropped */
 	u8 variables[]; /* flowbits and flowints */
 };
 

@@ -117,7 +117,6 @@ enum tg_subject {
 	TG_TCP_WINDOW,
 	TG_CLIENT_SIZE,
 	TG_SERVER_SIZE,
-	TG_APPLICATION,
 	TG_FLOWBIT,
 	TG_FLOWINT,
 	TG_FLOWINT_IS_SET,
@@ -213,6 +212,7 @@ enum {
 	TG_FROM_END = 1 << 8,
 	TG_FINAL = 1 << 9, /* if it fails, no other choice in earlier steps can help */
 	TG_FAST = 1 << 10,
+	TG_ANCHORED = 1 << 11, /* it has an offset or a depth */
 };
 
 enum tg_operand {

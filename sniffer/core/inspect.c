@@ -223,8 +223,7 @@ void tg_inspect(struct tg_inspector *inspector, struct tg_job *job)
 {
 	const struct tg_application_stage *application = job->flow ? inspector->application : NULL;
 	struct tg_stream *stream = job->in_stream ? &job->flow->stream[job->side] : NULL;
-	u32 direct = tg_select_direct(&inspector->selector, job);
-	u32 size = job->segment_size ?: job->len;
+	u32 direct, size = job->segment_size ?: job->len;
 	bool hot = stream && stream->hot;
 	s32 clear = -1;
 
@@ -234,6 +233,7 @@ void tg_inspect(struct tg_inspector *inspector, struct tg_job *job)
 		inspector->scan.direction = 1ULL << 63 | job->flow->id << 1 | job->side;
 	if (application)
 		application->identify(inspector->application_state, job);
+	direct = tg_select_direct(&inspector->selector, job);
 	job->verdict = TG_ACCEPTED;
 	job->segment = 0;
 	do {

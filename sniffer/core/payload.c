@@ -47,7 +47,8 @@ static bool content(struct attempt *a)
 	s64 start = place(a), end = a->len, len = step->text.count;
 	const u8 *found = NULL;
 
-	if (step->flags & TG_BOUNDED)
+	/* As in Suricata, a limit that falls before the buffer's start is no limit. */
+	if (step->flags & TG_BOUNDED && start + distance(a, TG_SIZE) >= 0)
 		end = min_t(s64, end, start + distance(a, TG_SIZE));
 	start = max_t(s64, start, a->resume);
 	if (step->flags & TG_AT_END)

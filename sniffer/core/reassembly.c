@@ -138,6 +138,17 @@ void tg_reassembly_read(const struct tg_reassembly *reassembly, u64 at, u8 *out,
 	}
 }
 
+const u8 *tg_reassembly_peek(const struct tg_reassembly *reassembly, u64 at, u32 *len)
+{
+	const struct tg_interval *list = reassembly->many ?: &reassembly->one;
+
+	for (u32 i = 0; i < reassembly->intervals; i++)
+		if (list[i].start <= at && at < list[i].end)
+			return piece(reassembly, at, list[i].end, len);
+	*len = 0;
+	return NULL;
+}
+
 void tg_reassembly_raise_floor(struct tg_reassembly *reassembly, struct tg_memory *memory,
 			       u64 floor)
 {

@@ -33,6 +33,8 @@ struct tg_added {
 bool tg_reassembly_add(struct tg_reassembly *reassembly, struct tg_memory *memory, u64 at, u8 *data,
 		       u32 len, struct tg_added *result);
 void tg_reassembly_read(const struct tg_reassembly *reassembly, u64 at, u8 *out, u32 len);
+/* The bytes from @at on, up to a gap or the end of a page. *@len is 0 if there are none. */
+const u8 *tg_reassembly_peek(const struct tg_reassembly *reassembly, u64 at, u32 *len);
 void tg_reassembly_raise_floor(struct tg_reassembly *reassembly, struct tg_memory *memory,
 			       u64 floor);
 /* Frees everything but the floor. */

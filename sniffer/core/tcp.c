@@ -169,7 +169,7 @@ bool tg_tcp_receive(struct tg_job *job)
 
 	if (!own->started) {
 		start(own, p->seq - PICKUP_SLACK);
-		own->end = PICKUP_SLACK;
+		own->end = own->parsed = PICKUP_SLACK;
 		own->picked_up = true;
 	}
 	job->position = position(own, p->seq + !!(p->tcp_flags & TG_SYN));

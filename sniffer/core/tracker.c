@@ -136,10 +136,13 @@ bool tg_xbit_change(struct tg_trackers *table, const struct tg_job *job,
 	tg_lock(&table->lock);
 	entry = find_xbit(table, job, effect->variable, effect->track);
 	if (entry) {
-		bool set = effect->change == TG_TOGGLE ? entry->until <= now
-						       : effect->change == TG_SET;
+		bool was_set = entry->until > now;
 
-		entry->until = set ? now + effect->value * TG_SECOND : 0;
+		/* As in Suricata, setting a bit again does not put off its expiry. */
+		if (effect->change == TG_UNSET || (effect->change == TG_TOGGLE && was_set))
+			entry->until = 0;
+		else if (!was_set)
+			entry->until = now + effect->value * TG_SECOND;
 	}
 	tg_unlock(&table->lock);
 	return entry || effect->change == TG_UNSET;

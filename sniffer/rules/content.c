@@ -8,15 +8,25 @@
 
 #define MAX_REACH (1 << 20)
 
-struct tg_step *tg_add_step(struct tg_parser *parser, enum tg_step_kind kind)
+struct tg_step *tg_add_step_to(struct tg_parser *parser, enum tg_step_kind kind, u32 clause)
 {
 	struct tg_step *step = tg_push(parser->set->steps);
 
-	if (++parser->rule->steps.count > TG_MAX_STEPS)
+	if (parser->rule->steps.count < TG_MAX_STEPS)
+		parser->notes.clause_of[parser->rule->steps.count] = clause;
+	else
 		tg_decline(parser->source, "has more than %d payload keywords", TG_MAX_STEPS);
+	if (parser->notes.decoded_clause == clause + 1 && !parser->notes.in_decoded)
+		tg_decline(parser->source, "tests a buffer after base64_decode has read it");
+	parser->rule->steps.count++;
 	step->kind = kind;
 	step->multiplier = 1;
 	return step;
+}
+
+struct tg_step *tg_add_step(struct tg_parser *parser, enum tg_step_kind kind)
+{
+	return tg_add_step_to(parser, kind, tg_current_clause(parser));
 }
 
 void tg_parse_operand(struct tg_parser *parser, struct tg_step *step, enum tg_operand which,
@@ -57,7 +67,7 @@ static const char *parse_hex(struct tg_parser *parser, const char *text)
 	}
 }
 
-static void parse_content(struct tg_parser *parser, char *value)
+void tg_parse_content(struct tg_parser *parser, char *value)
 {
 	struct tg_ruleset *set = parser->set;
 	struct tg_step *step = tg_add_step(parser, TG_CONTENT);
@@ -121,7 +131,7 @@ static void parse_position(struct tg_parser *parser, char *value)
 	if (modifier & relative)
 		step->flags |= TG_RELATIVE;
 	else
-		parser->notes.anchored = true;
+		step->flags |= TG_ANCHORED;
 	if (modifier & (TG_HAS_DEPTH | TG_HAS_WITHIN))
 		step->flags |= TG_BOUNDED;
 
@@ -153,13 +163,13 @@ static void parse_isdataat(struct tg_parser *parser, char *value)
 }
 
 /* Marks the steps whose failure is final, which spares the matcher most of its backtracking. */
-void tg_finish_steps(struct tg_parser *parser)
+static void mark_final_steps(struct tg_parser *parser, struct tg_span steps)
 {
 	/* Whether other choices in the steps so far can only move the cursor further on. */
 	bool only_forward = true;
 
-	for (u32 i = 0; !parser->notes.extracts && i < parser->rule->steps.count; i++) {
-		struct tg_step *step = &parser->set->steps.items[parser->rule->steps.first + i];
+	for (u32 i = 0; !parser->notes.extracts && i < steps.count; i++) {
+		struct tg_step *step = &parser->set->steps.items[steps.first + i];
 		bool searches = step->kind == TG_CONTENT && !(step->flags & TG_NEGATED);
 		bool needs_more = step->kind == TG_IS_DATA_AT && !(step->flags & TG_NEGATED);
 
@@ -175,8 +185,67 @@ void tg_finish_steps(struct tg_parser *parser)
 	}
 }
 
+/* After a modifier such as http_uri, a relative test belongs to the buffer of the step before it.
+ */
+static void follow_modifiers(struct tg_parser *parser, const struct tg_step *steps, u32 count)
+{
+	u8 *clause_of = parser->notes.clause_of, last = 0;
+
+	for (u32 i = 0; !parser->notes.has_sticky && i < count; i++)
+		if (steps[i].kind != TG_CONTENT && steps[i].kind != TG_REGEX &&
+		    steps[i].flags & TG_RELATIVE)
+			clause_of[i] = last;
+		else if (steps[i].kind != TG_SIZE_TEST)
+			last = clause_of[i];
+}
+
+/* A value is extracted and used within one run over one buffer. */
+static void check_extracted(struct tg_parser *parser, struct tg_span span)
+{
+	u32 known = 0;
+
+	for (u32 i = 0; i < span.count; i++) {
+		const struct tg_step *step = &parser->set->steps.items[span.first + i];
+
+		for (int which = 0; which < TG_OPERANDS; which++)
+			if (step->variables >> which & 1 && !(known >> step->operand[which] & 1))
+				tg_decline(parser->source,
+					   "uses a value that was extracted from another buffer");
+		if (step->kind == TG_BYTE_EXTRACT)
+			known |= 1 << step->target;
+	}
+}
+
+void tg_finish_steps(struct tg_parser *parser)
+{
+	struct tg_ruleset *set = parser->set;
+	struct tg_rule *rule = parser->rule;
+	u32 count = rule->steps.count, next = rule->steps.first;
+	struct tg_step written[TG_MAX_STEPS];
+
+	if (parser->source->reason || !count)
+		return;
+	memcpy(written, set->steps.items + next, count * sizeof(*written));
+	follow_modifiers(parser, written, count);
+	for (u32 clause = 0; clause <= rule->clauses.count; clause++) {
+		struct tg_span *span =
+			clause ? &set->clauses.items[rule->clauses.first + clause - 1].steps
+			       : &rule->steps;
+
+		span->first = next;
+		for (u32 i = 0; i < count; i++)
+			if (parser->notes.clause_of[i] == clause)
+				set->steps.items[next++] = written[i];
+		span->count = next - span->first;
+		if (clause && !span->count)
+			tg_decline(parser->source, "names a buffer and tests nothing in it");
+		mark_final_steps(parser, *span);
+		check_extracted(parser, *span);
+	}
+}
+
 const struct tg_keyword tg_content_keywords[] = {
-	{ "content", parse_content, 0, TG_ALWAYS | TG_STRICT },
+	{ "content", tg_parse_content, 0, TG_ALWAYS | TG_STRICT },
 	{ "nocase", parse_flag, TG_NOCASE, TG_BARE },
 	{ "fast_pattern", parse_flag, TG_FAST, TG_BARE },
 	{ "endswith", parse_flag, TG_AT_END, TG_BARE },

@@ -137,7 +137,7 @@ static void sort_rules(struct layout *l)
 		if (source->reason)
 			continue;
 		*tg_push(l->rules) = source->rule;
-		if (source->rule.application || source->tests_application)
+		if (source->rule.application)
 			l->head.has_applications = true;
 	}
 	SORT(l->rules, by_precedence, (void *)set);

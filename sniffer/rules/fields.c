@@ -40,7 +40,7 @@ void tg_parse_operator(char **text, u8 *op, bool *negated)
 	*negated = operators[i].negated;
 }
 
-static u32 field_number(struct tg_parser *parser, char *text, enum tg_subject subject)
+static u32 largest(enum tg_subject subject)
 {
 	static const u32 most[] = {
 		[TG_DSIZE] = 65535,	[TG_IP_ID] = 65535,    [TG_FRAGMENT_OFFSET] = 65535,
@@ -48,12 +48,18 @@ static u32 field_number(struct tg_parser *parser, char *text, enum tg_subject su
 		[TG_TCP_SEQ] = ~0u,	[TG_TCP_ACK] = ~0u,    [TG_CLIENT_SIZE] = ~0u,
 		[TG_SERVER_SIZE] = ~0u,
 	};
-	bool hex = tg_skip(&text, "0x") || tg_skip(&text, "x");
 
-	return tg_number(parser, tg_trim(text), hex ? 16 : 10, 0, most[subject] ?: 255);
+	return most[subject] ?: 255;
 }
 
-static void parse_comparison(struct tg_parser *parser, struct tg_check *check, char *value)
+static u32 field_number(struct tg_parser *parser, char *text, u32 most)
+{
+	bool hex = tg_skip(&text, "0x") || tg_skip(&text, "x");
+
+	return tg_number(parser, tg_trim(text), hex ? 16 : 10, 0, most);
+}
+
+void tg_parse_comparison(struct tg_parser *parser, struct tg_check *check, char *value, u32 most)
 {
 	bool negated;
 	char *upper;
@@ -63,10 +69,10 @@ static void parse_comparison(struct tg_parser *parser, struct tg_check *check, c
 	upper = strstr(value, "<>") ?: strchr(value, '-');
 	if (upper && check->op == TG_EQUAL) {
 		check->op = TG_BETWEEN;
-		check->b = field_number(parser, upper + (*upper == '-' ? 1 : 2), check->subject);
+		check->b = field_number(parser, upper + (*upper == '-' ? 1 : 2), most);
 		*upper = 0;
 	}
-	check->a = field_number(parser, value, check->subject);
+	check->a = field_number(parser, value, most);
 	if (check->op == TG_BETWEEN && check->b <= check->a + 1ULL)
 		tg_fail(parser, "%s: no number lies strictly between %u and %u",
 			parser->keyword->name, check->a, check->b);
@@ -76,7 +82,8 @@ static void parse_number(struct tg_parser *parser, char *value)
 {
 	struct tg_check *check = add_field(parser);
 
-	parse_comparison(parser, check, *value == '"' ? tg_unquote(parser, value) : value);
+	tg_parse_comparison(parser, check, *value == '"' ? tg_unquote(parser, value) : value,
+			    largest(check->subject));
 	/* In Suricata, dsize:!N does not match an empty packet. */
 	if (check->subject == TG_DSIZE && check->op == TG_EQUAL && check->negated)
 		parser->rule->refuses |= TG_NO_PAYLOAD;
@@ -91,7 +98,7 @@ static void parse_ip_proto(struct tg_parser *parser, char *value)
 	tg_parse_operator(&value, &check->op, &negated);
 	check->negated = negated;
 	if (isdigit((u8)*value))
-		check->a = field_number(parser, value, TG_IP_PROTO);
+		check->a = field_number(parser, value, 255);
 	else
 		check->a = numbers[tg_choice(
 			parser, value,
@@ -170,7 +177,7 @@ static void parse_stream_size(struct tg_parser *parser, char *value)
 	if (*rest || rest == op)
 		tg_reject(parser, op, "one of < > = != <= >=");
 	check.negated = negated;
-	check.a = field_number(parser, value, check.subject);
+	check.a = field_number(parser, value, largest(check.subject));
 	tg_add_check(parser, check)->or_next = who == EITHER;
 	check.subject = TG_SERVER_SIZE;
 	if (who >= BOTH)

@@ -77,7 +77,7 @@ static void decline_for_kernel(const struct tg_ruleset *set, struct tg_source *s
 	const struct tg_rule *rule = &source->rule;
 	const char *lacking;
 
-	if (rule->application || source->tests_application)
+	if (rule->application)
 		tg_decline(source, "application parsers do not run in the kernel");
 	if (has_step(set, rule, TG_REGEX))
 		tg_decline(source, "pcre does not run in the kernel");

@@ -36,7 +36,14 @@ struct tg_parser {
 		u32 extracts;
 		size_t content; /* the last one's step number, plus 1 */
 		u8 modifiers;
-		bool anchored, negated_hosts, sized, has_flow;
+		/* Clauses are numbered from 1 here, and 0 stands for the payload. */
+		u8 clause_of[TG_MAX_STEPS]; /* for each step */
+		u32 clause;		    /* that new steps go to */
+		struct tg_buffer
+			sticky;	    /* chosen by the last keyword, until a step starts its clause */
+		u32 decoded_clause; /* the one with a base64_decode, plus 1 */
+		bool in_decoded, has_sticky;
+		bool negated_hosts, sized, has_flow;
 		bool conditional; /* it has "requires", so it may be meant for another version */
 	} notes;
 };
@@ -90,17 +97,34 @@ struct tg_span tg_parse_ports(struct tg_parser *parser, char *text);
 
 /* Tables of keywords, each ending in an empty one. */
 extern const struct tg_keyword tg_content_keywords[], tg_byte_keywords[], tg_regex_keywords[],
-	tg_packet_keywords[], tg_state_keywords[];
+	tg_packet_keywords[], tg_state_keywords[], tg_buffer_keywords[];
 
 /* content.c */
+void tg_parse_content(struct tg_parser *parser, char *value);
 struct tg_step *tg_add_step(struct tg_parser *parser, enum tg_step_kind kind);
 /* Reads a number, or the name that a byte_extract gave. */
 void tg_parse_operand(struct tg_parser *parser, struct tg_step *step, enum tg_operand which,
 		      const char *text, s64 least, s64 most);
+/* For a step on another buffer than the sticky one. */
+struct tg_step *tg_add_step_to(struct tg_parser *parser, enum tg_step_kind kind, u32 clause);
+/* Sorts the steps into the rule's payload steps and its clauses. */
 void tg_finish_steps(struct tg_parser *parser);
+
+/* buffers.c */
+/* Takes a rule's protocol if it is an application protocol that we know. */
+bool tg_parse_application(struct tg_parser *parser, const char *name);
+/* Takes a keyword if it names a buffer. */
+bool tg_parse_buffer(struct tg_parser *parser, const char *name);
+/* The clause of the sticky buffer, which this starts if it has to. */
+u32 tg_current_clause(struct tg_parser *parser);
+/* The clause for the buffer of one of pcre's flags. */
+u32 tg_clause_of_flag(struct tg_parser *parser, char flag);
+void tg_finish_buffers(struct tg_parser *parser);
 
 /* fields.c */
 struct tg_check *tg_add_check(struct tg_parser *parser, struct tg_check check);
+/* Reads a number, a comparison or a range into @check's op, negated, a and b. */
+void tg_parse_comparison(struct tg_parser *parser, struct tg_check *check, char *value, u32 most);
 /* Reads an operator such as <= off the front of *@text. Without one, the test is for equality. */
 void tg_parse_operator(char **text, u8 *op, bool *negated);
 

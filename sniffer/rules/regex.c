@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static u32 parse_flags(struct tg_parser *parser, struct tg_step *step, const char *flags)
+static u32 parse_flags(struct tg_parser *parser, const char *flags, u16 *step_flags, u32 *clause)
 {
 	static const char letters[] = "ismxAEGBO";
 	static const u32 meanings[sizeof(letters)] = {
@@ -15,22 +15,23 @@ static u32 parse_flags(struct tg_parser *parser, struct tg_step *step, const cha
 
 	for (; *flags; flags++)
 		if (*flags == 'R')
-			step->flags |= TG_RELATIVE;
+			*step_flags |= TG_RELATIVE;
 		else if (strchr(letters, *flags))
 			options |= meanings[strchr(letters, *flags) - letters];
 		else if (strchr("UIPQHDMCSYVWZ", *flags))
-			tg_decline(parser->source, "the pcre flag %c needs an HTTP parser", *flags);
+			*clause = tg_clause_of_flag(parser, *flags);
 		else if (*flags == ',')
-			tg_decline(parser->source,
-				   "pcre captures into variables are not supported");
-		else if (!parser->source->reason)
+			tg_reject(parser, flags, "no captures into variables");
+		else
 			tg_reject(parser, flags, "flags among ismxAEGRBO");
 	return options;
 }
 
 static void parse_pcre(struct tg_parser *parser, char *value)
 {
-	struct tg_step *step = tg_add_step(parser, TG_REGEX);
+	u32 options, clause = 0;
+	struct tg_step *step;
+	u16 flags = 0;
 	PCRE2_UCHAR cause[160];
 	PCRE2_SIZE offset;
 	pcre2_code *code;
@@ -38,22 +39,24 @@ static void parse_pcre(struct tg_parser *parser, char *value)
 	int error;
 
 	if (tg_skip(&value, "!"))
-		step->flags |= TG_NEGATED;
+		flags |= TG_NEGATED;
 	if (*value == '"')
 		value = tg_unquote(parser, value);
 	end = strrchr(value, '/');
 	if (*value != '/' || end == value)
 		tg_reject(parser, value, "\"/PATTERN/FLAGS\"");
+	options = parse_flags(parser, end + 1, &flags, &clause);
 	/* Payloads are bytes, so a pattern may not switch to UTF-8. */
-	code = pcre2_compile((PCRE2_SPTR)value + 1, end - value - 1,
-			     parse_flags(parser, step, end + 1) | PCRE2_NEVER_UTF, &error, &offset,
-			     NULL);
+	code = pcre2_compile((PCRE2_SPTR)value + 1, end - value - 1, options | PCRE2_NEVER_UTF,
+			     &error, &offset, NULL);
 	if (!code) {
 		pcre2_get_error_message(error, cause, sizeof(cause));
 		if (error == PCRE2_ERROR_UTF_IS_DISABLED)
 			tg_reject(parser, value, "a pattern for bytes, not for UTF-8");
 		tg_fail(parser, "pcre: %s, at character %zu of the pattern", cause, offset);
 	}
+	step = tg_add_step_to(parser, TG_REGEX, clause ?: tg_current_clause(parser));
+	step->flags = flags;
 	step->text.first = parser->set->regexes.count;
 	*tg_push(parser->set->regexes) = code;
 }

@@ -74,11 +74,13 @@ static void parse_protocol(struct tg_parser *parser, char *hook)
 			parser->rule->flags |= protocols[i].flags;
 			return;
 		}
+	if (tg_parse_application(parser, word))
+		return;
 	transport = tg_foreign_protocol(word);
 	if (transport < 0)
 		tg_fail(parser, "unknown protocol '%.80s'. Try tcp, udp, icmp or ip", word);
 	parser->rule->proto = transport;
-	tg_decline(parser->source, "needs an application parser for %.40s", word);
+	tg_decline(parser->source, "the protocol %.40s is not supported", word);
 }
 
 static void parse_header(struct tg_parser *parser, char *text)
@@ -96,7 +98,8 @@ static void parse_header(struct tg_parser *parser, char *text)
 	if (arrow == 1)
 		rule->flags |= TG_BOTH_WAYS;
 	if (arrow == 2)
-		tg_decline(parser->source, "=> needs an application parser");
+		tg_decline(parser->source,
+			   "rules on both directions of a transaction (=>) are not supported");
 	rule->dst = tg_parse_addresses(parser, next_field(parser, &text));
 	rule->dport = tg_parse_ports(parser, next_field(parser, &text));
 	if (*tg_trim(text))
@@ -151,15 +154,15 @@ static const struct tg_keyword general_keywords[] = {
 	{ "target", ignore, 0, 0 },
 	{ "prefilter", ignore, 0, TG_BARE },
 	{ "rawbytes", ignore, 0, TG_BARE },
-	{ "pkt_data", ignore, 0, TG_BARE },
+	{ "tag", ignore, 0, 0 }, /* it only makes Suricata log more packets */
 	{ 0 },
 };
 
 static const struct tg_keyword *find_keyword(const char *name)
 {
 	static const struct tg_keyword *const tables[] = {
-		general_keywords,  tg_content_keywords, tg_state_keywords,
-		tg_regex_keywords, tg_byte_keywords,	tg_packet_keywords,
+		general_keywords, tg_content_keywords, tg_state_keywords,  tg_regex_keywords,
+		tg_byte_keywords, tg_packet_keywords,  tg_buffer_keywords,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
@@ -181,6 +184,8 @@ static void parse_option(struct tg_parser *parser, char *value)
 	const struct tg_keyword *keyword = find_keyword(name);
 
 	if (!keyword) {
+		if (!value && tg_parse_buffer(parser, name))
+			return;
 		if (!tg_foreign_keyword(name))
 			tg_fail(parser,
 				"unknown keyword '%.80s'. Check its spelling and the ';' before it",
@@ -210,6 +215,14 @@ static void parse_options(struct tg_parser *parser, char *text)
 	}
 }
 
+static bool is_anchored(const struct tg_parser *parser)
+{
+	for (u32 i = 0; i < parser->rule->steps.count; i++)
+		if (parser->set->steps.items[parser->rule->steps.first + i].flags & TG_ANCHORED)
+			return true;
+	return false;
+}
+
 /* Suricata's rule types, which decide what a rule sees and how far its action reaches. */
 static void classify(struct tg_parser *parser)
 {
@@ -221,13 +234,18 @@ static void classify(struct tg_parser *parser)
 		if (!(rule->flags & (TG_ON_PACKET | TG_ON_STREAM)))
 			rule->flags |=
 				TG_ON_STREAM |
-				(parser->notes.anchored || parser->notes.sized ? TG_ON_PACKET : 0);
+				(is_anchored(parser) || parser->notes.sized ? TG_ON_PACKET : 0);
 		if (!rule->checks.count && (rule->action == TG_ALERT || rule->threshold))
 			rule->flags |= TG_ONCE;
 		return;
 	}
 	for (u32 i = 0; i < rule->effects.count; i++)
 		only_sets &= parser->set->effects.items[rule->effects.first + i].change == TG_SET;
+	if (rule->application) {
+		if (!(rule->flags & TG_ON_PACKET))
+			rule->flags |= TG_WHOLE_FLOW;
+		return;
+	}
 	if (rule->checks.count || parser->notes.has_flow || !only_sets)
 		return;
 	rule->flags |= TG_WHOLE_FLOW;
@@ -293,6 +311,7 @@ static void parse_text(struct tg_parser *parser, char *text)
 	parse_header(parser, text);
 	parse_options(parser, options);
 	tg_finish_steps(parser);
+	tg_finish_buffers(parser);
 	classify(parser);
 	claim_sid(parser);
 }

@@ -12,9 +12,9 @@
 struct tg_source {
 	const char *file;
 	char *text, *msg;
-	char *reason;		/* why it is not enforced, or NULL */
-	bool broken;		/* Suricata would reject it too */
-	bool tests_application; /* with app-layer-protocol */
+	char *reason; /* why it is not enforced, or NULL */
+	bool broken;  /* Suricata would reject it too */
+
 	u32 line, rev, priority;
 	struct tg_rule rule;
 };
