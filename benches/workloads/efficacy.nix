@@ -15,6 +15,13 @@ let
     "late"
     "under_load"
   ];
+  httpShapes = [
+    "http_plain"
+    "http_encoded_path"
+    "http_chunked"
+    "http_compressed"
+    "http_pipelined"
+  ];
   python = out: [
     "env"
     "PYTHONPATH=${out}"
@@ -28,6 +35,10 @@ in
   build = {
     sources = [ ./efficacy ];
     script = "mkdir -p $out; cp -r efficacy $out";
+  };
+  params.http = {
+    default = false;
+    description = "Add shapes of HTTP. They need the rules in examples/efficacy-http.rules.";
   };
   port = 4250;
   server =
@@ -44,6 +55,7 @@ in
       server,
       marker,
       seconds,
+      params,
       ...
     }:
     python out
@@ -54,20 +66,23 @@ in
       4250
       marker
       seconds
-    ];
+    ]
+    ++ (if params.http then [ "http" ] else [ ]);
   headline = "stopped_share";
-  metrics = {
-    stopped_share = share "stopped_share";
-    clean_share = share "clean_share";
-    bytes = {
-      json = "bytes";
-      unit = "B";
-    };
-  }
-  // builtins.listToAttrs (
-    map (shape: {
-      name = "stopped_${shape}";
-      value = share "stopped.${shape}";
-    }) shapes
-  );
+  metrics =
+    { params, ... }:
+    {
+      stopped_share = share "stopped_share";
+      clean_share = share "clean_share";
+      bytes = {
+        json = "bytes";
+        unit = "B";
+      };
+    }
+    // builtins.listToAttrs (
+      map (shape: {
+        name = "stopped_${shape}";
+        value = share "stopped.${shape}";
+      }) (shapes ++ (if params.http then httpShapes else [ ]))
+    );
 }

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.command import value
+from support.command import CHECKOUT, value
 
 pytestmark = pytest.mark.live
 
@@ -42,3 +42,12 @@ def test_a_filter_of_single_packets_stops_only_the_whole_marker(result):
 
 def test_the_sniffer_stops_every_shape(result):
     assert stopped(result.trial(defence="sniffer"))[0] == 1
+
+
+def test_rules_with_buffers_stop_the_shapes_of_http(tollgate):
+    rules = CHECKOUT / "examples/efficacy-http.rules"
+    result = tollgate.measure("b3", "--workload", "efficacy", "--set", "efficacy.http=true", "--rules", rules)
+    share, shapes = stopped(result.trial(defence="sniffer"))
+    assert (share, len(shapes)) == (1, 15)
+    assert stopped(result.trial(defence="none")) == (0, set())
+    assert value(result.trial(defence="sniffer"), "clean_share") == 1

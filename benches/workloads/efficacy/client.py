@@ -1,4 +1,4 @@
-"""python -m efficacy.client SOURCE TARGET PORT MARKER SECONDS
+"""python -m efficacy.client SOURCE TARGET PORT MARKER SECONDS [http]
 
 Sends the marker in every shape, each time after a clean twin, and prints the shares that arrived as JSON.
 """
@@ -17,6 +17,7 @@ from functools import partial
 from statistics import fmean
 
 from .message import frame, receipt
+from .requests import REQUESTS, WORD
 from .shapes import SHAPES, Shape
 from .wire import Connection
 
@@ -27,12 +28,13 @@ SOURCE, TARGET, PORT, MARKER, SECONDS = (
     sys.argv[4],
     float(sys.argv[5]),
 )
+WITH_HTTP = sys.argv[6:] == ["http"]
 # With the headers, this puts a boundary between 24-byte fragments inside the marker.
 LEAD = b"efficacy: "
 BULK = frame(b"tollgate filler\n" * (1 << 15))
 LATE = 4  # bulk messages before a late marker: 2 MiB
 TRIES = 3  # as TCP would, so that a packet lost to overload does not count as stopped
-PATIENCE = 0.5  # for each try of a clean twin; a marker gets a multiple of what its twin took
+TIMEOUT = 0.5  # for each try of a clean twin; a marker gets a multiple of what its twin took
 
 Attempt = Callable[[bytes, int, float], bool]
 
@@ -40,18 +42,18 @@ moved: list[int] = []
 arrivals: dict[str, list[tuple[bool, bool]]] = defaultdict(list)
 
 
-def by_hand(shape: Shape, message: bytes, cut: int, patience: float) -> bool:
-    line = Connection(SOURCE, TARGET, PORT)
+def by_hand(shape: Shape, message: bytes, cut: int, timeout: float) -> bool:
+    connection = Connection(SOURCE, TARGET, PORT)
     try:
-        line.open(PATIENCE)
+        connection.open(TIMEOUT)
         for _ in range(TRIES):
-            line.send(shape(line, message, cut))
-            if answer := line.answer(patience):
+            connection.send(shape(connection, message, cut))
+            if answer := connection.answer(timeout):
                 # Another receipt means that a defence rewrote an overlap, so these bytes did not arrive.
                 return answer == receipt(message)
         return False
     finally:
-        line.close(len(message))
+        connection.close(len(message))
 
 
 def stream() -> socket.socket:
@@ -68,7 +70,7 @@ def send_bulk(end: socket.socket) -> None:
     moved.append(len(BULK))
 
 
-def late(message: bytes, cut: int, patience: float) -> bool:
+def late(message: bytes, cut: int, timeout: float) -> bool:
     with stream() as end:
         for _ in range(LATE):
             send_bulk(end)
@@ -76,10 +78,22 @@ def late(message: bytes, cut: int, patience: float) -> bool:
         time.sleep(0.02)
         end.sendall(message[cut:])
         # The kernel sends a lost segment again after 0.2 s.
-        end.settimeout(max(0.5, TRIES * patience))
+        end.settimeout(max(0.5, TRIES * timeout))
         with suppress(OSError):
             return end.recv(64) == receipt(message)
         return False
+
+
+def over_http(shape: Callable[[bytes], bytes], message: bytes, cut: int, timeout: float) -> bool:
+    word = WORD if MARKER.encode() in message else b"c" * len(WORD)
+    with stream() as end:
+        end.sendall(shape(word))
+        end.settimeout(max(0.5, TRIES * timeout))
+        answers = b""
+        with suppress(OSError):
+            while not answers.endswith(receipt(word)) and (more := end.recv(4096)):
+                answers += more
+        return answers.endswith(receipt(word))
 
 
 def try_pair(name: str, attempt: Attempt) -> None:
@@ -88,9 +102,9 @@ def try_pair(name: str, attempt: Attempt) -> None:
     for _ in range(TRIES):
         try:
             began = time.monotonic()
-            passed = attempt(clean, cut, PATIENCE)
-            patience = min(PATIENCE, max(0.1, 2 * (time.monotonic() - began)))
-            arrivals[name].append((passed, attempt(marked, cut, patience)))
+            passed = attempt(clean, cut, TIMEOUT)
+            timeout = min(TIMEOUT, max(0.1, 2 * (time.monotonic() - began)))
+            arrivals[name].append((passed, attempt(marked, cut, timeout)))
             return
         except (ConnectionError, TimeoutError) as error:
             # Nothing was learnt about the shape. The port may be that of an earlier, blocked flow.
@@ -113,6 +127,8 @@ def flood(done: threading.Event) -> None:
 
 def main() -> None:
     by_shape: dict[str, Attempt] = {name: partial(by_hand, shape) for name, shape in SHAPES.items()}
+    if WITH_HTTP:
+        by_shape |= {name: partial(over_http, shape) for name, shape in REQUESTS.items()}
     rounds(by_shape | {"late": late}, SECONDS / 2)
     done = threading.Event()
     with ThreadPoolExecutor() as pool:

@@ -12,14 +12,16 @@ Pieces = list[tuple[int, bytes]]
 
 
 def _segments(pieces: Callable[[bytes, int], Pieces]) -> Shape:
-    return lambda line, message, cut: [
-        packet for offset, data in pieces(message, cut) for packet in line.packets(line.segment(offset, data))
+    return lambda connection, message, cut: [
+        packet
+        for offset, data in pieces(message, cut)
+        for packet in connection.packets(connection.segment(offset, data))
     ]
 
 
 def _fragments(step: int) -> Shape:
     # The first has to hold the whole TCP header.
-    return lambda line, message, _: line.packets(line.segment(0, message), 24)[::step]
+    return lambda connection, message, _: connection.packets(connection.segment(0, message), 24)[::step]
 
 
 SHAPES: dict[str, Shape] = {

@@ -76,16 +76,16 @@ class Connection:
                 return sequence, flags, segment[(length >> 4) * 4 :]
         return None
 
-    def open(self, patience: float) -> None:
+    def open(self, timeout: float) -> None:
         self.send(self.packets(self.segment(-1, b"", SYN)))
-        answer = self._next(time.monotonic() + patience)
+        answer = self._next(time.monotonic() + timeout)
         if not answer or answer[1] != SYN | ACK:
             raise ConnectionError("no handshake")
         self._acknowledged = (answer[0] + 1) % (1 << 32)
         self.send(self.packets(self.segment(0, b"", ACK)))
 
-    def answer(self, patience: float) -> bytes | None:
-        deadline = time.monotonic() + patience
+    def answer(self, timeout: float) -> bytes | None:
+        deadline = time.monotonic() + timeout
         while segment := self._next(deadline):
             if segment[2]:
                 return segment[2]
