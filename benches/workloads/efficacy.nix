@@ -40,6 +40,7 @@ in
     default = false;
     description = "Add shapes of HTTP. They need the rules in examples/efficacy-http.rules.";
   };
+  blockable = true;
   port = 4250;
   server =
     { out, ... }:

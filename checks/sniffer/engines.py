@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import pytest
+
 from sniffer.packets import write_pcap
 from sniffer.traffic import VARIABLES
 
@@ -131,9 +131,8 @@ def agreed(engines, rules, capture, same_packets=True):
     theirs = engines.suricata(rules, capture)
     ours = engines.replay(rules, capture)
     assert sorted(ours.matches - theirs.matches) == sorted(theirs.matches - ours.matches) == []
-    assert ours.counters["dropped"] == pytest.approx(
-        theirs.counters["dropped"], rel=0 if same_packets else 0.03
-    )
+    slack = 0 if same_packets else 0.03 * theirs.counters["dropped"]
+    assert abs(ours.counters["dropped"] - theirs.counters["dropped"]) <= slack
     assert ours.counters["uninspected"] == ours.counters["undecided"] == 0
     return set(ours.sids)
 

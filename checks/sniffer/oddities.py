@@ -123,11 +123,30 @@ HTTP = [
     (IN_PAGE, coded(b"gzip", gzip.compress(PAGE))),
     (IN_PAGE, coded(b"deflate", zlib.compress(PAGE, wbits=-15))),
     (IN_PAGE, coded(b"br", BROTLI)),
+    (IN_PAGE, coded(b"g\0zip", gzip.compress(PAGE))),
+    (IN_PAGE, coded(b"gzip", b"\x1f\x8b\x08\x80" + gzip.compress(PAGE)[4:-8] + bytes(8))),
     (
         IN_PAGE,
         answered(
             http(b"HTTP/1.1 200 OK", [CHUNKED, b"Content-Encoding: gzip"], chunked(gzip.compress(PAGE), 20))
         ),
+    ),
+]
+# Heads that only a lax client reads. Suricata reads some of them differently when they are split.
+LAX_HTTP = [
+    (IN_PAGE, answered(head + chunked(PAGE, 7)))
+    for head in [
+        b"HTTP/1.1 200 OK\r\nTransfer\0-Encoding: chun\0ked\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding\r\n :\r\n chunked\r\n\r\n",
+        b"HTTP/1.1 200 OK\rTransfer-Encoding: chunked\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nA: b\r\n\r\r\nTransfer-Encoding: chunked\r\n\r\n",
+        b"\0HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nA: b\n \n",
+    ]
+] + [
+    (IN_PAGE, answered(http(b"HTTP/1.1 200 OK", [b"Content-Length: 905"], PAGE + b"\n"))),
+    (
+        'flow:to_client; file.data; content:"not packed"; offset:9;',
+        coded(b"gzip", b'{"said": "not packed", "in": "any way at all"}'),
     ),
 ]
 NAMES = [dns_name(b"first.test")], [b"\2ns\xc0\x0c"], [dns_name(b"extra.test")]

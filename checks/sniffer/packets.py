@@ -110,6 +110,9 @@ TUNNELS = {
     "ip-in-ip": lambda hosts, packet: ip(*hosts, 41 if packet[0] >> 4 == 6 else 4, packet),
     "gre": lambda hosts, packet: ip(*hosts, 47, b"\x20\0" + ethertype(packet) + b"key." + packet),
     "gre-ethernet": lambda hosts, packet: ip(*hosts, 47, b"\0\0\x65\x58" + ethernet(packet)),
+    "geneve": lambda hosts, packet: udp(
+        hosts[0], 50000, hosts[1], 6081, b"\0\0\x65\x58\0\0\1\0" + ethernet(packet)
+    ),
     "vxlan": lambda hosts, packet: udp(
         hosts[0], 50000, hosts[1], 4789, b"\x08\0\0\0\0\0\1\0" + ethernet(packet)
     ),

@@ -15,7 +15,7 @@ from sniffer.messages import (
     response,
     vector,
 )
-from sniffer.oddities import DNS, HTTP, PAGE, TLS, WORD, answered, asked, coded
+from sniffer.oddities import DNS, HTTP, LAX_HTTP, PAGE, TLS, WORD, answered, asked, coded
 from sniffer.packets import CLIENT, SERVER, Connection, udp
 from sniffer.shapes import MARKER, RULES
 
@@ -49,6 +49,19 @@ def test_odd_messages_give_rules_what_they_give_in_suricata(engines, protocol, c
         for port in range(first + 1, first + 5):
             capture += spoken(script, port, service, cuts)
     assert agreed(engines, numbered(*rules), capture, same_packets=False) == set(range(1, len(cases) + 1))
+
+
+def test_what_a_lax_client_would_read_is_matched_as_in_suricata(engines):
+    rules = numbered(*(f"alert http any any -> any {2000 + n} ({case[0]}" for n, case in enumerate(LAX_HTTP)))
+    capture = [packet for n, (_, script) in enumerate(LAX_HTTP) for packet in spoken(script, 2000 + n)]
+    cut_short = Connection(3000, 80)
+    capture += [
+        *cut_short.open(),
+        *cut_short.say(request()),
+        *cut_short.say(b"HTTP/1.1 200 OK\nServer: cut\n", 1),
+    ]
+    rules.append('alert http any any -> any any (http.server; content:"cut"; sid:99;)')
+    assert agreed(engines, rules, capture + cut_short.close()) == {*range(1, len(LAX_HTTP) + 1), 99}
 
 
 def test_xbits_and_flowints_act_as_in_suricata(engines):
@@ -140,7 +153,7 @@ UNPARSED = {
     "websocket": answered(http(b"HTTP/1.1 101 Go", [b"Upgrade: websocket"])),
     "endless head": asked(headers=[b"Long: " + b"." * 70000]),
     "unknown coding": coded(b"zstd", b"...."),
-    "broken gzip": coded(b"gzip", gzip.compress(PAGE)[:-8] + bytes(8)),
+    "broken gzip": coded(b"gzip", gzip.compress(PAGE) + b"more"),
     "not TLS after all": [(0, records(client_hello()) + b"plain text")],
     "not DNS after all": [(0, vector(2, dns([b"a.test"])) + b"\0\1.")],
 }

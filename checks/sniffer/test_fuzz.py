@@ -7,7 +7,7 @@ from random import Random
 import pytest
 from sniffer.engines import BUFFERS, CHECKOUT, HERE, KEYWORDS, SANITIZED, numbered
 from sniffer.messages import vector
-from sniffer.oddities import DNS, HTTP, TLS
+from sniffer.oddities import DNS, HTTP, LAX_HTTP, TLS
 from sniffer.shapes import MARKER, scrambled
 from sniffer.traffic import Traffic
 
@@ -60,7 +60,7 @@ TARGETS = {
     "rules": ("rules", lambda: map(str.encode, KEYWORDS + BUFFERS)),
     "packets": ("packets", conversations),
     "packets in kmod": ("packets", conversations),
-    "http": ("streams", lambda: streams(HTTP)),
+    "http": ("streams", lambda: streams(HTTP + LAX_HTTP)),
     "dns": ("streams", lambda: streams(DNS, framed=True)),
     "tls": ("streams", lambda: streams(TLS)),
 }

@@ -132,8 +132,9 @@ def test_a_block_that_times_out_is_counted(replay):
         "8100 0005 8864 1100 0001 0030 21",
         "8847 00001040 00002140",
         "9100 0001 0800",
+        "894f 0fc2 0201 00000101",
     ],
-    ids=["pppoe", "pppoe in a vlan", "mpls", "old q-in-q"],
+    ids=["pppoe", "pppoe in a vlan", "mpls", "old q-in-q", "nsh"],
 )
 def test_ip_is_found_under_other_link_headers(engines, header):
     capture = [packets.udp(CLIENT, 1, SERVER, 2, MARKER)]

@@ -10,6 +10,8 @@
 /* Enough for Brotli's usual window of 4 MiB. */
 #define MAX_ALLOCATION (5u << 20)
 #define STEP 4096
+#define GZIP_FLAGS_AT 3
+#define GZIP_KNOWN_FLAGS 0x1f
 #define GZIP_WINDOW (MAX_WBITS + 16)
 
 enum coding {
@@ -65,15 +67,34 @@ static int window_bits(const u8 *start)
 	return (start[0] & 0x8f) == Z_DEFLATED && tg_be16(start) % 31 == 0 ? MAX_WBITS : -MAX_WBITS;
 }
 
+/* Text that is falsely said to be compressed may inflate to a few bytes before the fault shows. */
+static bool inflates(struct tg_decoder *decoder)
+{
+	z_stream *zlib = &decoder->zlib;
+	u8 out[STEP];
+
+	zlib->next_in = decoder->held.data;
+	zlib->avail_in = decoder->held.len;
+	zlib->next_out = out;
+	zlib->avail_out = sizeof(out);
+	return inflate(zlib, Z_SYNC_FLUSH) != Z_DATA_ERROR && inflateReset(zlib) == Z_OK;
+}
+
+/* Browsers ignore checksums and gzip's reserved flags, so this does too. */
 static bool start(struct tg_decoder *decoder)
 {
+	int bits = window_bits(decoder->held.data);
+
 	decoder->started = true;
 	if (decoder->coding == BROTLI)
 		return (decoder->brotli =
 				BrotliDecoderCreateInstance(allocate, deallocate, decoder));
+	if (bits == GZIP_WINDOW)
+		decoder->held.data[GZIP_FLAGS_AT] &= GZIP_KNOWN_FLAGS;
 	decoder->zlib =
 		(z_stream){ .zalloc = allocate_items, .zfree = deallocate, .opaque = decoder };
-	return inflateInit2(&decoder->zlib, window_bits(decoder->held.data)) == Z_OK;
+	return inflateInit2(&decoder->zlib, bits) == Z_OK &&
+	       inflateValidate(&decoder->zlib, false) == Z_OK && (bits > 0 || inflates(decoder));
 }
 
 static void stop(struct tg_decoder *decoder, enum coding from_now_on)
@@ -154,7 +175,7 @@ static void feed(struct tg_parsing *parsing, struct tg_body *body, u32 layer, st
 	if (!decoder->produced && !tg_append(&parsing->allocator, &decoder->held, data))
 		return;
 	if (!decoder->started) {
-		if (decoder->held.len < 2)
+		if (decoder->held.len <= GZIP_FLAGS_AT)
 			return;
 		data = tg_view_of(&decoder->held);
 		sound = start(decoder);
@@ -195,7 +216,7 @@ void tg_body_set_codings(struct tg_parsing *parsing, struct tg_body *body, struc
 {
 	while (codings.len) {
 		struct tg_view name = tg_cut_before(&codings, ", \t");
-		bool deflated = tg_after(name, "gzip").data || tg_after(name, "deflate").data;
+		bool deflated = tg_mentions(name, "gzip") || tg_mentions(name, "deflate");
 		struct tg_decoder *decoder;
 
 		tg_cut(&codings, 1);

@@ -110,6 +110,24 @@ struct tg_view tg_after(struct tg_view view, const char *lower)
 	return view;
 }
 
+bool tg_mentions(struct tg_view view, const char *lower)
+{
+	for (u32 start = 0; start < view.len; start++) {
+		const char *wanted = lower;
+
+		if (tg_lower(view.data[start]) != (u8)*lower)
+			continue;
+		for (u32 at = start; *wanted && at < view.len; at++)
+			if (tg_lower(view.data[at]) == (u8)*wanted)
+				wanted++;
+			else if (view.data[at])
+				break;
+		if (!*wanted)
+			return true;
+	}
+	return false;
+}
+
 int tg_hex_digit(u8 c)
 {
 	c = tg_lower(c);

@@ -52,10 +52,12 @@ static inline bool tg_is_space(u8 c)
 
 struct tg_view tg_skip_spaces(struct tg_view view);
 struct tg_view tg_trimmed(struct tg_view view);
-/* These three ignore case. @lower is in lower case. */
+/* These four ignore case. @lower is in lower case. */
 bool tg_starts_with(struct tg_view view, const char *lower);
 bool tg_equals(struct tg_view view, const char *lower);
 /* What follows the first occurrence. Its data is NULL if there is none. */
 struct tg_view tg_after(struct tg_view view, const char *lower);
+/* Whether @lower occurs in the view, even with zero bytes between its letters. */
+bool tg_mentions(struct tg_view view, const char *lower);
 /* The value of a hexadecimal digit, or -1. */
 int tg_hex_digit(u8 c);

@@ -180,4 +180,4 @@ static void forget(struct tg_memory *memory, void *state, bool to_server)
 	tg_bytes_free(memory, &((struct direction *)state)[to_server].held);
 }
 
-const struct tg_protocol tg_dns = { 2 * sizeof(struct direction), parse, get, forget };
+const struct tg_protocol tg_dns = { 2 * sizeof(struct direction), parse, get, forget, NULL };

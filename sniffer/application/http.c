@@ -89,7 +89,7 @@ static enum tg_parsed start_body(struct tg_parsing *parsing, struct direction *o
 	struct tg_view transfer = tg_http_header(&own->message, "transfer-encoding");
 	struct tg_view codings = tg_http_header(&own->message, "content-encoding");
 
-	if (transfer.data && tg_after(transfer, "chunked").data) {
+	if (tg_mentions(transfer, "chunked")) {
 		own->phase = CHUNK_SIZE;
 	} else if (length.data) {
 		if (!first_number(length, &own->left))
@@ -150,6 +150,8 @@ static bool starts_message(struct tg_view line, bool is_request)
 	struct tg_view protocol = TG_TEXT_VIEW("http");
 	u32 len = 0;
 
+	while (!is_request && line.len && !*line.data)
+		tg_cut(&line, 1);
 	line = tg_skip_spaces(line);
 	if (!is_request)
 		return !strncasecmp((const char *)line.data, (const char *)protocol.data,
@@ -170,11 +172,20 @@ static void add_stray(struct tg_parsing *parsing, struct direction *own, struct 
 	own->phase = bytes.data[bytes.len - 1] == '\n' ? FIRST_LINE : STRAY_LINE;
 }
 
+/* A lone carriage return ends a response's first line too, and headers follow it. */
+static u32 first_line_len(const struct tg_parsing *parsing, const struct direction *own)
+{
+	struct tg_view head = tg_view_of(&own->message.head), rest = tg_skip_spaces(head);
+
+	tg_cut_before(&rest, "\r");
+	return parsing->to_server || rest.len <= 2 ? head.len : head.len - rest.len + 1;
+}
+
 static enum tg_parsed after_first_line(struct tg_parsing *parsing, struct direction *own)
 {
 	struct tg_first_line parts;
 
-	own->block_start = own->message.first_line_len = own->message.head.len;
+	own->block_start = own->message.first_line_len = first_line_len(parsing, own);
 	own->phase = HEADERS;
 	parsing->message->progress = TG_AFTER_START;
 	if (!parsing->to_server)
@@ -219,11 +230,12 @@ static enum tg_parsed parse_first_line(struct tg_parsing *parsing, struct direct
 	return TG_PARSED;
 }
 
-static bool is_blank(struct tg_view line)
+static bool ends_head(struct tg_view line, bool is_request)
 {
-	while (tg_starts_with(line, "\r"))
-		tg_cut(&line, 1);
-	return line.len == 1;
+	if (line.len == 1 || tg_equals(line, "\r\n"))
+		return true;
+	/* Some browsers take a line of one blank for an empty one. */
+	return !is_request && (tg_equals(line, " \n") || tg_equals(line, "\t\n"));
 }
 
 static enum tg_parsed parse_headers(struct tg_parsing *parsing, struct direction *own,
@@ -235,7 +247,7 @@ static enum tg_parsed parse_headers(struct tg_parsing *parsing, struct direction
 		if (!input->len || own->message.head.len > MAX_HEAD ||
 		    !read_line(parsing, own, input, &line))
 			return TG_PARSED;
-	} while (!is_blank(line));
+	} while (!ends_head(line, parsing->to_server));
 	if (!tg_http_index_headers(parsing, &own->message, own->block_start))
 		return TG_MALFORMED;
 	if (own->phase == TRAILERS) {
@@ -290,9 +302,12 @@ static enum tg_parsed parse_data(struct tg_parsing *parsing, struct direction *o
 	own->left -= data.len;
 	if (own->left)
 		return TG_PARSED;
-	if (own->phase == SIZED_BODY)
+	if (own->phase == CHUNK_DATA)
+		own->phase = CHUNK_END;
+	else if (!parsing->to_server && input->len)
+		own->phase = FIRST_LINE; /* unless a response starts there, more of the body does */
+	else
 		return finish(parsing);
-	own->phase = CHUNK_END;
 	return TG_PARSED;
 }
 
@@ -336,6 +351,17 @@ static enum tg_parsed parse(struct tg_parsing *parsing, struct tg_view *input)
 	return TG_PARSED;
 }
 
+/* A body may run until its sender closes, and a browser uses a head that is cut short. */
+static void end(struct tg_parsing *parsing)
+{
+	struct direction *own = &((struct http *)parsing->state)->directions[parsing->to_server];
+
+	if (own->phase == HEADERS)
+		tg_http_index_headers(parsing, &own->message, own->block_start);
+	if (parsing->message->progress)
+		finish(parsing);
+}
+
 static void get(struct tg_parsing *parsing, enum tg_field field, struct tg_values *values)
 {
 	const struct http *http = parsing->state;
@@ -352,4 +378,4 @@ static void forget(struct tg_memory *memory, void *state, bool to_server)
 	*own = (struct direction){ 0 };
 }
 
-const struct tg_protocol tg_http = { sizeof(struct http), parse, get, forget };
+const struct tg_protocol tg_http = { sizeof(struct http), parse, get, forget, end };

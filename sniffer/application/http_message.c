@@ -41,8 +41,24 @@ static u32 hash_of(struct tg_view name)
 	u32 hash = 0;
 
 	for (u32 i = 0; i < name.len; i++)
-		hash = hash * 33 + (name.data[i] | 0x20);
+		if (name.data[i])
+			hash = hash * 33 + (name.data[i] | 0x20);
 	return hash;
+}
+
+/* Some browsers skip zero bytes in a name. */
+static bool is_same_name(struct tg_view a, struct tg_view b)
+{
+	for (u32 i = 0, j = 0;; i++, j++) {
+		while (i < a.len && !a.data[i])
+			i++;
+		while (j < b.len && !b.data[j])
+			j++;
+		if (i == a.len || j == b.len)
+			return i == a.len && j == b.len;
+		if (tg_lower(a.data[i]) != tg_lower(b.data[j]))
+			return false;
+	}
 }
 
 static struct header *find(const struct tg_http_message *message, struct tg_view name, u32 hash)
@@ -51,9 +67,7 @@ static struct header *find(const struct tg_http_message *message, struct tg_view
 	struct header *header = headers_of(message, &count);
 
 	for (; count; count--, header++)
-		if (header->hash == hash && header->name.count == name.len &&
-		    !strncasecmp((const char *)name_of(message, header).data,
-				 (const char *)name.data, name.len))
+		if (header->hash == hash && is_same_name(name_of(message, header), name))
 			return header;
 	return NULL;
 }
@@ -129,6 +143,26 @@ static bool is_folded(struct tg_view line, bool is_request)
 	return is_request || !rest.len || !name.len || tg_after(name, " ").data;
 }
 
+/* Cuts off the next line, without its end. */
+static struct tg_view cut_header_line(struct tg_view *rest, bool is_request)
+{
+	/* Browsers also end a line at a lone carriage return. */
+	const char *ends = is_request ? "\n" : "\n\r";
+	struct tg_view line = tg_cut_before(rest, ends), ahead;
+
+	/* A name may be folded before its colon. */
+	if (tg_trimmed(line).len && !memchr(line.data, ':', line.len)) {
+		ahead = tg_skip_spaces(*rest);
+		if (tg_starts_with(ahead, ":")) {
+			tg_cut_before(&ahead, ends);
+			line.len = ahead.data - line.data;
+			*rest = ahead;
+		}
+	}
+	tg_cut(rest, 1);
+	return line;
+}
+
 bool tg_http_index_headers(struct tg_parsing *parsing, struct tg_http_message *message, u32 from)
 {
 	struct tg_view rest = tg_view_of(&message->head);
@@ -136,11 +170,9 @@ bool tg_http_index_headers(struct tg_parsing *parsing, struct tg_http_message *m
 
 	tg_cut(&rest, from);
 	while (rest.len) {
-		/* They also end a line at a lone carriage return. */
-		struct tg_view line = tg_cut_before(&rest, parsing->to_server ? "\n" : "\n\r");
+		struct tg_view line = cut_header_line(&rest, parsing->to_server);
 		struct tg_view text = tg_trimmed(line);
 
-		tg_cut(&rest, 1);
 		if (!text.len)
 			continue;
 		if (last && is_folded(line, parsing->to_server)) {
@@ -261,7 +293,7 @@ static void get_host(const struct tg_http_message *message, bool raw, struct tg_
 		host = tg_uri_host(line.uri, tg_equals(line.method, "connect"));
 	while (!raw && host.len && host.data[host.len - 1] == '.')
 		host.len--;
-	if (!host.data) {
+	if (!host.len) {
 		host = tg_http_header(message, "host");
 		if (host.data && !raw)
 			host = tg_without_port(host);

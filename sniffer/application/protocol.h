@@ -34,6 +34,8 @@ struct tg_protocol {
 	void (*get)(struct tg_parsing *parsing, enum tg_field field, struct tg_values *values);
 	/* Frees a direction's current message, so that the next can start. */
 	void (*forget)(struct tg_memory *memory, void *state, bool to_server);
+	/* Optional. The stream has ended, which may finish a message. */
+	void (*end)(struct tg_parsing *parsing);
 };
 
 extern const struct tg_protocol tg_http, tg_dns, tg_tls;

@@ -98,21 +98,29 @@ static void identify(void *matcher, struct tg_job *job)
 		identify_datagram(job);
 }
 
+/* Matches the current message, and forgets it if it is finished or the parser has @stopped. */
+static void match(struct tg_message_matcher *matcher, struct session *session,
+		  struct tg_parsing *parsing, bool stopped)
+{
+	if (parsing->allocator.exhausted)
+		return;
+	tg_match_message(matcher, session->protocol, parsing,
+			 &session->transactions[parsing->to_server]);
+	if (stopped || parsing->message->progress == TG_FINISHED)
+		forget_message(&parsing->allocator.job->thread->memory, session,
+			       parsing->to_server);
+}
+
 /* Parses until *@input is used up, and matches each message that is finished on the way. */
 static enum tg_parsed feed(struct tg_message_matcher *matcher, struct session *session,
 			   struct tg_parsing *parsing, struct tg_view *input)
 {
-	struct tg_transaction *transaction = &session->transactions[parsing->to_server];
 	enum tg_parsed parsed = TG_PARSED;
 
 	while (input->len && parsed == TG_PARSED && !parsing->allocator.exhausted) {
 		parsed = session->protocol->parse(parsing, input);
-		if (parsing->allocator.exhausted ||
-		    (parsed == TG_PARSED && transaction->message.progress != TG_FINISHED))
-			continue;
-		tg_match_message(matcher, session->protocol, parsing, transaction);
-		forget_message(&parsing->allocator.job->thread->memory, session,
-			       parsing->to_server);
+		if (parsed != TG_PARSED || parsing->message->progress == TG_FINISHED)
+			match(matcher, session, parsing, parsed != TG_PARSED);
 	}
 	if (parsed == TG_MALFORMED && !parsing->allocator.exhausted)
 		tg_count_unparsed(parsing);
@@ -124,7 +132,6 @@ static void parse_stream(struct tg_message_matcher *matcher, struct session *ses
 {
 	struct tg_job *job = parsing->allocator.job;
 	struct tg_stream *stream = &job->flow->stream[job->side];
-	struct tg_transaction *transaction = &session->transactions[parsing->to_server];
 	enum tg_parsed parsed = TG_PARSED;
 
 	/* Bytes were acknowledged that never came this way. */
@@ -149,11 +156,10 @@ static void parse_stream(struct tg_message_matcher *matcher, struct session *ses
 	} else if (parsed != TG_PARSED) {
 		stream->parser_stopped = true;
 	} else if (!parsing->allocator.exhausted) {
-		/* A body may run until its sender closes. */
-		if (job->packet.tcp_flags & TG_FIN && transaction->message.progress == TG_IN_BODY &&
+		if (session->protocol->end && job->packet.tcp_flags & TG_FIN &&
 		    stream->parsed == job->position + job->len)
-			transaction->message.progress = TG_FINISHED;
-		tg_match_message(matcher, session->protocol, parsing, transaction);
+			session->protocol->end(parsing);
+		match(matcher, session, parsing, false);
 	}
 }
 

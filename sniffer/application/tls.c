@@ -294,4 +294,4 @@ static void forget(struct tg_memory *memory, void *state, bool to_server)
 	tg_bytes_free(memory, &own->certificates);
 }
 
-const struct tg_protocol tg_tls = { 2 * sizeof(struct direction), parse, get, forget };
+const struct tg_protocol tg_tls = { 2 * sizeof(struct direction), parse, get, forget, NULL };

@@ -3,6 +3,7 @@
 
 #define MAX_HEADERS 32
 #define VXLAN_PORT 4789
+#define GENEVE_PORT 6081
 
 enum {
 	IP_IN_IP = 4,
@@ -15,6 +16,7 @@ enum {
 
 	PROVIDER_VLAN = 0x88a8,
 	ERSPAN = 0x88be,
+	NSH = 0x894f,
 	OLD_PROVIDER_VLAN = 0x9100,
 };
 
@@ -73,6 +75,21 @@ static bool skip_label(struct tg_view frame, u16 *type, u32 *at)
 	return false;
 }
 
+static bool skip_nsh(struct tg_view frame, u16 *type, u32 *at)
+{
+	static const u16 next[] = {
+		0,   TG_ETHERTYPE_IPV4, TG_ETHERTYPE_IPV6, TG_ETHERTYPE_ETHERNET,
+		NSH, TG_ETHERTYPE_MPLS
+	};
+	const u8 *header = tg_peek(frame, *at, 4);
+
+	if (!header || !header[3] || header[3] >= ARRAY_SIZE(next))
+		return false;
+	*type = next[header[3]];
+	*at += (header[1] & 0x3f) * 4;
+	return true;
+}
+
 static bool skip_header(struct tg_view frame, u16 *type, u32 *at)
 {
 	switch (*type) {
@@ -82,6 +99,8 @@ static bool skip_header(struct tg_view frame, u16 *type, u32 *at)
 	case PROVIDER_VLAN:
 	case OLD_PROVIDER_VLAN:
 		return skip_typed(frame, type, at, 4);
+	case NSH:
+		return skip_nsh(frame, type, at);
 	case ERSPAN:
 		return skip_typed(frame, type, at, 8 + 14);
 	case TG_ETHERTYPE_PPPOE:
@@ -139,15 +158,34 @@ static bool find_in_vxlan(struct tg_view payload, u32 *at)
 	return header && *header & has_identifier && tg_find_ip(payload, &type, at);
 }
 
+static bool find_in_geneve(struct tg_view payload, u32 *at)
+{
+	const u8 *header = tg_peek(payload, 0, 8);
+	u16 type;
+
+	/* The top two bits are the version, and the rest the length of the options. */
+	if (!header || *header >> 6)
+		return false;
+	type = tg_be16(header + 2);
+	*at = 8 + *header * 4;
+	return tg_find_ip(payload, &type, at);
+}
+
+static bool is_udp_on(const struct tg_packet *p, u16 port)
+{
+	return p->proto == TG_UDP && (p->dport == port || p->sport == port);
+}
+
 bool tg_find_tunnelled(const struct tg_packet *p, struct tg_view payload, u32 *at)
 {
 	struct tg_packet inner;
 	bool found;
 
 	*at = 0;
-	if (p->proto == TG_UDP)
-		found = (p->dport == VXLAN_PORT || p->sport == VXLAN_PORT) &&
-			find_in_vxlan(payload, at);
+	if (is_udp_on(p, VXLAN_PORT))
+		found = find_in_vxlan(payload, at);
+	else if (is_udp_on(p, GENEVE_PORT))
+		found = find_in_geneve(payload, at);
 	else if (p->proto == GRE)
 		found = find_in_gre(payload, at);
 	else

@@ -15,9 +15,11 @@ enum {
 };
 
 /*
- * Steps over Ethernet, VLAN, PPPoE, PPP, MPLS and ERSPAN headers. *@type is the EtherType of what
- * starts at *@at. If no IP header follows, this returns false and *@type is what it stopped at.
+ * Steps over Ethernet, VLAN, PPPoE, PPP, MPLS, NSH and ERSPAN headers. *@type is the EtherType of
+ * what starts at *@at. If no IP header follows, this returns false and *@type is what it stopped
+ * at.
  */
 bool tg_find_ip(struct tg_view frame, u16 *type, u32 *at);
-/* Whether @p is IP-in-IP, GRE or VXLAN with an IP packet inside, at *@at of its @payload. */
+/* Whether @p is IP-in-IP, GRE, VXLAN or Geneve with an IP packet inside, at *@at of its @payload.
+ */
 bool tg_find_tunnelled(const struct tg_packet *p, struct tg_view payload, u32 *at);
