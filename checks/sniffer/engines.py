@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-
 from sniffer.packets import write_pcap
 from sniffer.traffic import VARIABLES
 

@@ -140,6 +140,7 @@ LAX_HTTP = [
         b"HTTP/1.1 200 OK\r\nTransfer-Encoding\r\n :\r\n chunked\r\n\r\n",
         b"HTTP/1.1 200 OK\rTransfer-Encoding: chunked\r\n\r\n",
         b"HTTP/1.1 200 OK\r\nA: b\r\n\r\r\nTransfer-Encoding: chunked\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\n\r\r\n",
         b"\0HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nA: b\n \n",
     ]
 ] + [

@@ -1,6 +1,7 @@
 """Reading rules: files as people save them, broken rules, and what each engine says it enforces."""
 
 import gzip
+import re
 
 import pytest
 from sniffer.engines import numbered
@@ -168,6 +169,18 @@ def test_no_rule_that_suricata_loads_is_an_error(engines):
     listed = engines.check(rules)
     assert [rule["sid"] for rule in listed if rule["enforced"]] == [1, 2]
     assert all(rule["reason"] and not rule["broken"] for rule in listed[2:])
+
+
+def test_every_keyword_and_protocol_of_suricata_is_known(engines):
+    keywords = re.findall(r"^- (\S+)", engines.toolbox.output(["suricata", "--list-keywords"]), re.M)
+    protocols = re.findall(r"^[\w-]+$", engines.toolbox.output(["suricata", "--list-app-layer-protos"]), re.M)
+    assert len(keywords) > 300
+    assert "http" in protocols
+    rules = numbered(
+        *(f"{name}:1;" for name in keywords), *(f"alert {name} any any -> any any (" for name in protocols)
+    )
+    reasons = [rule["reason"] or "" for rule in engines.check(rules, "--keep-going")]
+    assert [reason for reason in reasons if reason.startswith("unknown")] == []
 
 
 def test_the_highest_rev_of_a_sid_is_enforced_across_files(engines):

@@ -230,12 +230,16 @@ static enum tg_parsed parse_first_line(struct tg_parsing *parsing, struct direct
 	return TG_PARSED;
 }
 
-static bool ends_head(struct tg_view line, bool is_request)
+static bool is_empty(struct tg_view line)
 {
-	if (line.len == 1 || tg_equals(line, "\r\n"))
-		return true;
-	/* Some browsers take a line of one blank for an empty one. */
-	return !is_request && (tg_equals(line, " \n") || tg_equals(line, "\t\n"));
+	return tg_equals(line, "\n") || tg_equals(line, "\r\n");
+}
+
+/* Some browsers take these for an empty line. @line lies in the head, after another line. */
+static bool passes_for_empty(struct tg_view line)
+{
+	return tg_equals(line, " \n") || tg_equals(line, "\t\n") ||
+	       (tg_equals(line, "\r\r\n") && line.data[-2] != '\r');
 }
 
 static enum tg_parsed parse_headers(struct tg_parsing *parsing, struct direction *own,
@@ -247,7 +251,14 @@ static enum tg_parsed parse_headers(struct tg_parsing *parsing, struct direction
 		if (!input->len || own->message.head.len > MAX_HEAD ||
 		    !read_line(parsing, own, input, &line))
 			return TG_PARSED;
-	} while (!ends_head(line, parsing->to_server));
+	} while (!is_empty(line) && (parsing->to_server || !passes_for_empty(line)));
+	/* A real empty line may still follow one that only passes for it. */
+	if (!is_empty(line)) {
+		struct tg_view ahead = *input;
+
+		if (is_empty(tg_cut_line(&ahead)))
+			*input = ahead;
+	}
 	if (!tg_http_index_headers(parsing, &own->message, own->block_start))
 		return TG_MALFORMED;
 	if (own->phase == TRAILERS) {

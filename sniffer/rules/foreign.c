@@ -60,10 +60,10 @@ static const char keywords[] =
 	"ssh.hassh.server ssh.hassh.server.string ssh.hassh.string ssh.proto ssh.protoversion "
 	"ssh.software ssh.softwareversion ssl.state ssl.version stream-event "
 	"strip.pseudo.headers strip.whitespace tag tcp.hdr tcp.mss tcp.session tcp.wscale "
-	"tcpv4-csum tcpv6-csum template2 tld tls.alpn tls.cert.chain.len tls.cert.expired "
+	"tcpv4-csum tcpv6-csum template template2 tld tls.alpn tls.cert.chain.len tls.cert.expired "
 	"tls.cert.fingerprint tls.cert.issuer tls.cert.notafter tls.cert.notbefore "
 	"tls.cert.serial tls.cert.subject tls.cert.valid tls.certs tls.fingerprint tls.issuerdn "
-	"tls.random tls.random.bytes tls.random.time tls.sni tls.reassembly tls.subject "
+	"tls.random tls.random.bytes tls.random.time tls.sni tls.store tls.subject "
 	"tls.subjectaltname tls.version to.lowercase to.md5 to.sha1 to.sha256 to.uppercase "
 	"udp.hdr udpv4-csum udpv6-csum uricontent urilen url.decode vlan.id vlan.layers "
 	"websocket.flags websocket.mask websocket.opcode websocket.payload xbits xor "
@@ -86,9 +86,9 @@ int tg_foreign_protocol(const char *name)
 	if (tg_index(
 		    name,
 		    "http http1 http2 tls ssl ssh ftp ftp-data smtp imap pop3 smb mqtt modbus dnp3 "
-		    "pgsql rdp rfb telnet websocket doh2") >= 0)
+		    "pgsql rdp rfb telnet websocket doh2 template") >= 0)
 		return TG_TCP;
-	if (tg_index(name, "ntp tftp ike ikev2 quic dhcp snmp mdns bittorrent-dht") >= 0)
+	if (tg_index(name, "ntp tftp ike ikev2 quic dhcp snmp mdns llmnr bittorrent-dht") >= 0)
 		return TG_UDP;
-	return tg_index(name, "dns dcerpc nfs enip krb5 sip ldap") >= 0 ? 0 : -1;
+	return tg_index(name, "dns dcerpc nfs enip krb5 sip ldap ether arp") >= 0 ? 0 : -1;
 }

@@ -5,7 +5,6 @@ import socket
 import socketserver
 import sys
 from contextlib import suppress
-
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import unquote_to_bytes
 
