@@ -110,8 +110,8 @@ def _http(values, side):
         headers = more + headers
     if b"Content-Encoding: gzip" in headers:
         body = gzip.compress(body)
-    if "http.content.len" not in values and (body or side or b"Content-Length:" in headers):
-        others = [line for line in headers if not line.lower().startswith(b"content-length")]
+    others = [line for line in headers if not line.lower().startswith(b"content-length")]
+    if "http.content.len" not in values and (body or side or others != headers):
         headers = [*others, b"Content-Length: %d" % len(body)]
     # The first exchange shows both engines that this is HTTP, however odd the second is.
     opening = [(0, messages.request()), (1, messages.response())]
