@@ -56,13 +56,17 @@ def summary(*cells: CellResult) -> str:
         fitting = [sample for sample in samples if sample.trial.proof.status == weakest]
     if not fitting:
         return "No trial is valid."
-    # Of an encrypted flow, only the start is shown to be inspected.
-    chosen = max(fitting, key=lambda sample: sample.trial.encrypted)
+    chosen = min(fitting, key=_least_shown)
     text = _sentence(chosen)
     others = [sample for sample in samples if sample.trial.workload != chosen.trial.workload]
     if any(_sentence(sample) != text for sample in others):
         return f"On {next(cell.workload for cell in cells if chosen in cell.samples)}: {text}"
     return text
+
+
+def _least_shown(sample: Sample) -> tuple[bool, float]:
+    """Encrypted trials sort first, since only the start of their flows is shown to be inspected."""
+    return not sample.trial.encrypted, min(map(_reach, sample.trial.proof.depths), default=1)
 
 
 def _sentence(sample: Sample) -> str:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from rich.console import Console
 
-from tollgate_analysis import formats, intervals, terminal
+from tollgate_analysis import caveats, formats, intervals, terminal
 from tollgate_analysis.cells import CellResult
 from tollgate_analysis.conditions import differences
-from tollgate_analysis.costs import is_uncertain
+from tollgate_analysis.costs import costs, is_uncertain
 from tollgate_analysis.gate.changes import lost_proof
 from tollgate_analysis.gate.matching import match
 from tollgate_analysis.intervals import Estimate
@@ -74,6 +74,8 @@ def show(original: Study, repeat: Study, console: Console) -> None:
         f"{', '.join(counts).capitalize()}. A ratio agrees if its whole 90% interval of change lies within "
         f"{TOLERANCE - 1:.0%}, and differs if all of it lies beyond.",
     )
+    for line in caveats.of_runs(original) + caveats.of_cells(costs(original)):
+        terminal.say(console, f"In the original: {line}", "yellow")
     other = differences(original.folders[0], repeat.folders[0])
     if len(repeat.cells) < len(original.cells):  # these cover only what a run uses, so a subset changes them
         other = [

@@ -90,7 +90,9 @@ def test_a_rule_that_drops_the_workload_is_named_though_no_trial_is_valid(passed
 def test_the_proofs_table_gives_the_least_depth_that_any_trial_showed():
     def proof(shown):
         depth = Depth(direction="to server", protocol="tcp", shown=shown, timed=2_000_000_000)
-        return Proof(kind="blocks-marker", status="proven", summary="Stopped in the flow.", depths=[depth])
+        return Proof(
+            kind="blocks-marker", status="proven", summary=f"Stopped after {shown} B.", depths=[depth]
+        )
 
     found = changed(
         changed(PAIR, SNIFFER, proof=proof(10**9)), SNIFFER | {"trial": 3}, proof=proof(62_000_000)
@@ -98,7 +100,7 @@ def test_the_proofs_table_gives_the_least_depth_that_any_trial_showed():
     result = report(found)
     assert "TCP to server: 62.0 MB of 2.00 GB" in result.tables["proofs"].as_markdown()
     assert row(result, "proofs")["shown_to_client"] is None
-    assert "Stopped in the flow." in first_screen(result)
+    assert "Stopped after 62000000 B." in first_screen(result)
 
 
 def test_an_unfinished_run_says_so_before_any_figure():

@@ -39,10 +39,13 @@ def test_a_repeats_ratio_is_held_against_the_originals(repeat, verdict):
 
 
 def test_a_repeat_of_a_subset_ends_with_a_verdict_for_each_of_its_ratios(tmp_path, capsys):
-    original = write(tmp_path / "original", measured(workloads=["redis", "fio", "mysql"]))
+    original = write(
+        tmp_path / "original",
+        changed(measured(workloads=["redis", "fio", "mysql"]), {}, notes=["a busy host"]),
+    )
     found = measured(workloads=["redis"], seed=2) + measured(0.25, workloads=["fio"], noise=1e-6)
     finish(write(tmp_path / "again", found, host=host("other"), request={"repeats": str(original)}))
     ending = " ".join(capsys.readouterr().out.partition("Against the original")[2].split())
     assert "b3 sniffer, fio: differs now 0.250" in ending and "b3 sniffer, redis: agrees" in ending
-    assert "mysql" not in ending
+    assert "mysql" not in ending and "In the original: All: a busy host" in ending
     assert "Agrees: 1, differs: 1, cannot tell: 0." in ending and "differ in host." in ending

@@ -23,7 +23,7 @@ def extent(
     if ratios or (least > 0 and most / least > 30 and unit != "%" and not stacked):
         return max(lowest, least / 3) / 1.15, min(highest, most * 3) * 1.15, True
     reach = 2 * max(most, -least)
-    start = max(lowest, -reach) * 1.04 if least < 0 else 0
+    start = max(lowest, -reach) * 1.04 if lowest < 0 else 0
     return start, max(0, min(highest, reach)) * 1.04 or reach / 20 or 1, False
 
 
