@@ -1,6 +1,6 @@
 # What every kit holds, whatever the run.
 {
-  # The baseline, the sniffer, which reads every run's rules, and the workloads of the profiles.
+  # The baseline, the sniffer (the harness parses rules with it) and the workloads of the profiles.
   entries = [
     "none"
     "sniffer"

@@ -1,4 +1,4 @@
-# The named configurations. B4 runs in a VM because it loads a kernel module, which the host's kernel never does.
+# The named configurations. B4 runs in a VM because Tollgate never loads a module into the host's kernel.
 {
   b1 = "container/none";
   b2 = "container/suricata";

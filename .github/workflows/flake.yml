@@ -47,6 +47,15 @@ jobs:
       - name: Build twice and compare
         if: matrix.job == 'reproduce'
         run: |
-          outputs=(.#sniffer .#kmod .#{oci,store-disk}-{client,security,server})
+          outputs=(.#sniffer .#kmod .#store-disk-{client,security,server} .#oci-security{,.base} .#{oci,vm}-security.{core,programs,builds})
           nix build --no-link --no-update-lock-file "${outputs[@]}"
           nix build --no-link --rebuild --keep-going "${outputs[@]}"
+
+  # These tests fetch compilers and Suricata from Debian, which a check in Nix's sandbox cannot do.
+  sniffer:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - name: Test the sniffers against Suricata, in a guest and under the fuzzers
+        run: checks/run checks/sniffer

@@ -63,7 +63,7 @@ let
         kind: entries:
         let
           added = extension.${kind} or { };
-          # Defences, workloads and the testbed's settings share the NAME of --set NAME.PARAM.
+          # In --set NAME.PARAM, NAME may be a defence, a workload or a setting, so their names must differ.
           taken =
             if
               elem kind [

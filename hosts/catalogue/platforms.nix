@@ -1,4 +1,4 @@
-# Fills in what follows from a platform's other fields.
+# Derives a platform's `baseline` and `machine` from its other fields.
 name: platform:
 let
   inherit (builtins) any elem;
@@ -17,7 +17,7 @@ let
     "shim"
   ];
 in
-# Each driver has a plain platform of its name, which is what a changed one is compared with.
+# A platform with its own kernel or runtime is compared with the built-in platform that is named after its driver.
 (if (ownGuests || ownRuntime) && platform ? driver then { baseline = platform.driver; } else { })
 // (if elem platform.driver or null guestDrivers then { machine = "vm"; } else { })
 // platform

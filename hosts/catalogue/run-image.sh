@@ -1,6 +1,7 @@
 #!/bin/sh
-# run-image.sh BUILD ROOT [COMMAND...]: runs in a mount namespace of its own. The role is the container.
-# shellcheck disable=SC2034 # the build's file reads these
+# run-image.sh BUILD ROOT [COMMAND...]: runs an image's process, with ROOT as its root folder.
+# It is called in a new mount namespace, and shares all other namespaces with the role.
+# shellcheck disable=SC2034 # $build/process uses these variables
 set -eu
 build=$1 root=$2 env=$(command -v env) unshare=$(command -v unshare)
 shift 2

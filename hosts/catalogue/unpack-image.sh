@@ -8,12 +8,12 @@ elif tar -tf "$1" manifest.json >/dev/null 2>&1; then
 else
   form=oci-archive
 fi
-# The tools take a colon in a name for the start of a tag.
+# Rename it, because skopeo would read a colon in its name as the start of a tag.
 mv "./$1" tollgate-source
 skopeo --insecure-policy --tmpdir "$PWD" copy --quiet "$form:tollgate-source" oci:tollgate-layout:server
 umoci unpack --rootless --image tollgate-layout:server tollgate-bundle
 
-# As an archive, since a package source would patch the files that it finds.
+# Store the files in an archive, or Nix would patch their interpreters and strip them.
 tar -C tollgate-bundle/rootfs --sort=name --owner=0 --group=0 -cf "$2/root.tar" .
 jq --raw-output '.process | @sh "[ $# -gt 0 ] || set -- \(.args // [])",
   @sh "exec \"$env\" -i \(.env // []) \"$unshare\" --root=\"$root\" --wd=\(.cwd) \"$@\""' \

@@ -19,8 +19,8 @@ let
   inherit (kernelPackages) kernel kernelModuleMakeFlags;
   kernelTree = "${kernel.dev}/lib/modules/${kernel.modDirVersion}/build";
 
-  # kernelModuleMakeFlags name a bare compiler that cannot link programs, and a script may build both. So they
-  # go into $KDIR, where make reads GNUmakefile before Makefile, and not into the environment.
+  # kernelModuleMakeFlags select an unwrapped compiler, which cannot link the programs that the same script may build.
+  # So they stay out of the environment. $KDIR mirrors the kernel's tree, with a GNUmakefile that adds them.
   kdir = runCommand "kdir-${kernel.modDirVersion}" { } ''
     mkdir $out
     find ${kernelTree}/ -mindepth 1 -maxdepth 1 -exec ln -s -t $out {} +
@@ -84,7 +84,7 @@ stdenv.mkDerivation {
   dontCheckForBrokenSymlinks = true;
   # Stripping would take the BTF out of eBPF objects.
   stripExclude = [ "*.o" ];
-  # The names of header files in a module or an eBPF object would pull the kernel's sources or Clang into every image.
+  # Modules and eBPF objects name their header files, which would pull the kernel's sources or Clang into the images.
   postFixup =
     lib.optionalString forKernel ''
       find $out -name '*.ko' -exec nuke-refs {} +

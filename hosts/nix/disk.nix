@@ -8,7 +8,7 @@ let
   nic = config.tollgate.managementInterface;
 in
 {
-  # The qcow2 format brings this, and the raw one does not.
+  # nixos-generators adds this module for qcow2 images, but not for raw ones.
   boot.initrd.availableKernelModules = [ "virtio_scsi" ];
 
   networking.usePredictableInterfaceNames = lib.mkDefault false;

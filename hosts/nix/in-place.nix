@@ -1,4 +1,5 @@
-# The name of a user's file, such that the paths relative to it keep working. "${file}" would copy it alone.
+# The path of a user's file inside its source tree, so that relative paths in it keep working.
+# "${file}" would copy the file to the store without its neighbours.
 lib: file:
 let
   path = /. + builtins.unsafeDiscardStringContext (toString file);
@@ -8,7 +9,7 @@ let
     name = "source";
   };
 in
-# A file outside the store stays outside: its neighbours may be a whole home folder.
+# A file outside the store is not copied, because its tree could be a whole home folder.
 if lib.isPath file && lib.path.hasStorePathPrefix path then
   lib.concatStringsSep "/" ([ tree ] ++ lib.tail parts)
 else

@@ -8,7 +8,7 @@ let
   # Equal in two evaluations of a flake unless an input was overridden in one.
   pins = lib.mapAttrs (_: input: input.narHash) { inherit (inputs) self nixpkgs microvm; };
 
-  # Of store paths, without depending on them.
+  # Hashes the store paths in a value. The result does not depend on them, so nothing is built for it.
   digest = value: builtins.hashString "sha256" (builtins.toJSON value);
 in
 {

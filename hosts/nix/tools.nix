@@ -8,7 +8,7 @@ let
   inherit (kit.packages) harness sniffer;
   inherit (lib.importTOML ../../pyproject.toml) project;
 
-  # The package's metadata and command. Its code comes from the checkout, by sourcePath.
+  # The package's metadata and command. sourcePath points it at the checkout's code.
   checkout =
     ps:
     ps.mkPythonEditablePackage {

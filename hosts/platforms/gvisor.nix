@@ -6,11 +6,11 @@
     nix = [ "gvisor" ];
     debian = [ "runsc" ];
   };
-  # runsc gives its sandbox a user of its own.
+  # runsc runs its sandbox under another user id, which a user namespace with one id lacks.
   needs = [ "root" ];
   ownKernel = true;
-  # Older versions take any network namespace that has /proc/sys/net/core/rmem_default for the host's, and
-  # recent kernels have that file in all of them.
+  # Older runsc refuses a network namespace that has /proc/sys/net/core/rmem_default, taking it for the host's.
+  # Recent kernels have that file in every namespace, so hide it.
   runtime = [
     "unshare"
     "--mount"

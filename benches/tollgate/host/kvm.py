@@ -29,5 +29,5 @@ def known(root: bool = False) -> Accelerator | None:
 
 
 def remember(works: bool) -> None:
-    """Until the host reboots."""
+    """Stores the verdict until the host reboots."""
     cache.entry("kvm", _cache_key(), lambda folder: (folder / ("works" if works else "fails")).touch())

@@ -19,7 +19,7 @@ AGENT = Build(
     script="cp -r tollgate_agent $out; python3 -m compileall -q --invalidation-mode unchecked-hash $out",
 )
 
-# A guest has about 25 PCI slots, and under container-in-vm each layer takes two.
+# A guest has about 25 PCI slots, and under container-in-vm each layer is attached twice.
 MOST_EXTRA_LAYERS = 4
 
 Chosen = tuple[Runnable, str]  # an entry, and its file and name for messages

@@ -13,7 +13,7 @@ from tollgate_debian.layers import Stack
 
 TOOLCHAIN = ["gcc", "libc6-dev", "make", "pkgconf"]
 
-# Unpacked packages have no alternatives, so cc is linked by hand.
+# update-alternatives never runs for packages that are only unpacked, so link cc here.
 PRELUDE = 'ln -sf gcc /usr/bin/cc; export out="$1" KDIR="$2" MAKEFLAGS="-j$(nproc)"; cd /build\n'
 
 

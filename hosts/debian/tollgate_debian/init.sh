@@ -2,7 +2,7 @@
 # shellcheck shell=dash
 # The initrd of a guest: stacks the disks layer0, layer1, ... under a tmpfs, and becomes the agent.
 set -eu
-# Were the first process to exit, the kernel's panic would push the cause off the end of the log.
+# Power off on an error. If init exited, the kernel's panic would push the cause off the end of the log.
 trap '/bin/busybox poweroff -f' EXIT
 /bin/busybox --install -s /bin
 mkdir -p /proc /sys /dev /memory /root

@@ -87,7 +87,7 @@ def from_deb(file: Path, owner: str) -> Stack:
             programs.run("dpkg-deb", "--extract", file, folder)
         except TollgateError as error:
             raise UsageError(f"{owner}: {error}") from None
-        # Below, /lib is a link into /usr, which a folder of that name would hide.
+        # In the base, /lib is a link to /usr/lib. A folder /lib in this layer would hide it.
         if (folder / "lib").is_dir():
             shutil.copytree(folder / "lib", folder / "usr/lib", symlinks=True, dirs_exist_ok=True)
             shutil.rmtree(folder / "lib")
@@ -114,7 +114,7 @@ def _host_apt_settings() -> list[str]:
 
 
 def _bootstrap_privilege() -> list[str]:
-    """Installing packages takes several user ids."""
+    """sudo, unless we are root or have subordinate user ids: installing packages needs several."""
     trial = ["mmdebstrap", "--unshare-helper", "true"]
     if os.geteuid() == 0 or subprocess.run(trial, capture_output=True).returncode == 0:
         return []
@@ -142,7 +142,7 @@ def base(packages: list[str]) -> Stack:
 
 
 def with_packages(below: Stack, packages: Iterable[str], owner: str) -> Stack:
-    """`below`, and a layer with what it lacks of these packages. `owner` names who asked, for errors."""
+    """`below`, plus a layer with those packages that it lacks. Errors name `owner` as their source."""
     wanted = sorted({name for name in packages if name not in below.versions})
     if not wanted:
         return below

@@ -22,7 +22,7 @@ def programs(stack: Stack) -> Path:
             words, entry = command(stack, program), folder / program.name
             if program.is_symlink() or entry.exists():
                 continue
-            # The loader refuses scripts and static programs, which need none.
+            # Scripts and static programs need no dynamic loader, and it refuses them.
             if subprocess.run([words[0], "--verify", program], capture_output=True).returncode:
                 entry.symlink_to(program)
             else:

@@ -12,7 +12,7 @@ field() { od -An -tu"$2" -j"$1" -N"$2" "$image"; }
 if grep -qx CONFIG_PVH=y "$config"; then
   start=$((($(field 497 1) + 1) * 512 + $(field 584 4)))
   size=$(field 588 4)
-  # Every format but gzip, which has it already, is followed by the uncompressed size.
+  # The kernel's build appends the uncompressed size, four bytes, to every format but gzip.
   grep -qx CONFIG_KERNEL_GZIP=y "$config" || size=$((size - 4))
   tail -c +$((start + 1)) "$image" | head -c $((size)) | zstd -d >/out/vmlinux
 else

@@ -1,4 +1,4 @@
-"""Runs a command as root of a stack of layers, where possible without being root."""
+"""Runs a command with a stack of layers as its root folder, in a user namespace where the host allows one."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,8 +11,8 @@ from tollgate.kits.images import Layer
 
 PATH = "/usr/sbin:/usr/bin"
 
-# OWNER FOLDER... -- COMMAND...: however the command ends, what root wrote there becomes the user's.
-HAND_BACK = """
+# OWNER FOLDER... -- COMMAND...: runs the command, then gives OWNER what root wrote in the folders.
+CHOWN_AFTERWARDS = """
 owner=$1 folders=; shift
 while [ "$1" != -- ]; do folders="$folders${folders:+\n}$1"; shift; done; shift
 trap 'printf "%s\\n" "$folders" | xargs -rd "\\n" chown -hR --from=0 "$owner"' EXIT
@@ -27,7 +27,7 @@ def _privilege(binds: Mapping[str, Path]) -> list[str]:
     ours = [str(folder) for folder in binds.values() if folder.is_relative_to(cache.root())]
     return [
         *privilege.sudo("The kit is built", [privilege.NO_NAMESPACES]),
-        *("sh", "-c", HAND_BACK, "sh", f"{os.getuid()}:{os.getgid()}", *ours, "--"),
+        *("sh", "-c", CHOWN_AFTERWARDS, "sh", f"{os.getuid()}:{os.getgid()}", *ours, "--"),
     ]
 
 
