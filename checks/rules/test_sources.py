@@ -90,6 +90,11 @@ def test_a_rule_knows_its_action_message_and_words(load):
     assert found.words == {"tls", "smb", "msg", "frame", "gid", "sid"}
 
 
+def test_the_modifier_dce_names_its_parser(load):
+    found = load({"a": rule(1, "byte_jump:4,0, dce;"), "b": rule(2, "byte_jump:4,0,little;")})
+    assert ["dcerpc" in each.words for each in found.rules] == [True, False]
+
+
 def test_files_folders_and_archives_add_up(load):
     vendor = {
         "rules/web.rules": f"#\n{rule(3)}",

@@ -81,6 +81,9 @@ def parse(place: Place, text: str) -> Rule:
     named = [re.split("[.,]", value)[0].strip('!" ') for name, value in options if name in _NAME_A_PROTOCOL]
     if any(name == "pcre" and _HTTP_MODIFIER.search(value) for name, value in options):
         named.append("http")
+    # The modifier dce reads numbers in the byte order that the DCE/RPC parser has found.
+    if any(name.startswith("byte_") and re.search(r",\s*dce\b", value) for name, value in options):
+        named.append("dcerpc")
 
     def number(name: str, default: int) -> int:
         value = values.get(name, "").strip('" ')
