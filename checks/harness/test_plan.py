@@ -4,6 +4,7 @@ import pytest
 
 from tollgate.catalogue.loader import Catalogue
 from tollgate.errors import UsageError
+from tollgate.model.plan import Plan
 from tollgate.model.request import Request
 from tollgate.planning import schedule
 from tollgate.planning.selection import Selection
@@ -79,3 +80,14 @@ def test_a_repeat_refuses_what_the_original_did_not_measure(fields):
         UsageError, match=r"no such part: (b8|nginx).\n  It measured b2, b3, b7 on redis, fio"
     ):
         repeat(**fields)
+
+
+def test_a_sweep_keeps_every_link_and_what_its_parameter_means():
+    selection = plan(["b3"], link_mtu=[1500, 9000])
+    links = Plan.links.fget(selection)  # it reads only the cells, which need no kit
+    assert {config: [link.mtu for link in each] for config, each in links.items()} == {
+        "b1": [1500, 9000],
+        "b3": [1500, 9000],
+    }
+    assert list(selection.legends) == ["link.mtu"]
+    assert selection.legends["link.mtu"].description == selection.catalogue.params["link"]["mtu"].description
