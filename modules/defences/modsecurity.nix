@@ -74,6 +74,6 @@ in
     kind = "blocks-request";
     # A path traversal, which the Core Rule Set refuses at every level.
     path = "${proofPath}?file=../../etc/passwd";
-    ports = map builtins.fromJSON (builtins.attrNames redirects);
+    ports = builtins.sort builtins.lessThan (map builtins.fromJSON (builtins.attrNames redirects));
   };
 }

@@ -9,7 +9,7 @@ from tollgate.measuring.proofs.side import AFTER, BEFORE, DURING
 from tollgate.model import conventions
 from tollgate_analysis.records import ProofStatus
 
-CLEAN = "/tollgate-clean"
+CLEAN = "/tollgate"  # a server may answer / with 403 by itself
 SERVER_ERROR = 500
 
 
@@ -46,7 +46,7 @@ class BlocksRequest(Prover):
         return self.defence.counters.read("dropped")["dropped"]
 
     def _send(self) -> Future[Any]:
-        marked = self.spec.path or f"/?probe={conventions.marker(self.defence.resolved.position)}"
+        marked = self.spec.path or f"{CLEAN}?probe={conventions.marker(self.defence.resolved.position)}"
         return self.testbed.nodes["client"].submit(
             "requests.statuses",
             server=(self.testbed.address("server"), self.job.timed.port),
