@@ -66,7 +66,7 @@ def entry(kind: str, key: str, fill: Callable[[Path], object]) -> Path:
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """A temporary folder on the cache's disk. Its owner holds a lock, so what a killed one left is swept."""
+    """A temporary folder on the cache's disk, locked while in use. Unlocked ones are stale, and deleted."""
     parent = root() / "scratch"
     parent.mkdir(parents=True, exist_ok=True)
     with _locked(parent, fcntl.LOCK_EX):

@@ -54,7 +54,7 @@ def listed(items: Iterable[str], limit: int = 8) -> str:
 
 
 def require_utf8(*names: object) -> None:
-    """Nix and run.json cannot hold other names of files."""
+    """Refuses a file name that is not UTF-8, since Nix and run.json cannot hold it."""
     for name in map(str, names):
         if any("\udc80" <= character <= "\udcff" for character in name):
             raise UsageError(f"the name {name} is not UTF-8. Rename the file or folder.")

@@ -30,9 +30,8 @@ def test_after_a_lost_role_or_a_leak_every_valid_trial_has_a_baseline_from_its_o
     valid = {(trial.cell, trial.boot) for trial in run.trials if trial.valid}
     last = run.trials[-1]
     assert last.kind == "defence" and {(last.cell, last.boot), (last.baseline, last.boot)} <= valid
-    assert [trial.reason for trial in run.trials if not trial.valid] == ["the client role has ended."] * (
-        "role_dies" in fault
-    )
+    reasons = [trial.reason for trial in run.trials if not trial.valid]
+    assert reasons == (["the client role has ended."] if "role_dies" in fault else [])
     assert len(run.warnings) == ("leaks" in fault)
 
 

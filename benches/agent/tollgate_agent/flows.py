@@ -64,7 +64,7 @@ def _write(marked: Marked, text: str, first: int, tls: bool, padding: int, timeo
             _send(marked.end, block, deadline)
             if not marked.position:
                 (queued,) = struct.unpack("i", fcntl.ioctl(marked.end, termios.TIOCOUTQ, bytes(4)))
-                marked.position = sockets.connection(marked.end).acknowledged + queued
+                marked.position = sockets.tcp_info(marked.end).acknowledged + queued
         _send(marked.end, filler(padding), deadline)
 
 
@@ -72,7 +72,7 @@ def _deepest(folder: str, serving: bool, idle: float) -> Iterator[tuple[int, soc
     """For each server port, the connections that have carried most, among those in use within `idle` s."""
     by_port: dict[int, list[tuple[int, socket.socket]]] = defaultdict(list)
     for end in sockets.of_workload(folder, socket.IPPROTO_TCP):
-        state, peer = sockets.connection(end), sockets.peer(end)
+        state, peer = sockets.tcp_info(end), sockets.peer(end)
         active = min(state.since_sent, state.since_received) <= 1000 * idle
         if peer and state.state == sockets.ESTABLISHED and active:
             kept = by_port[(sockets.local(end) if serving else peer)[1]]
@@ -92,7 +92,7 @@ def mark_tcp(
     # A connection may last less than a millisecond, so it can take many looks to catch one.
     while not found and (waited := time.monotonic() - began) < timeout:
         for port, end in _deepest(folder, serving, idle + waited):
-            state = sockets.connection(end)
+            state = sockets.tcp_info(end)
             marked = Marked(end, max(size, state.sent // max(1, state.data_segments)))
             _write(marked, text, len(found) % BLOCKS, tls, padding, timeout / 20)
             if marked.position:
@@ -120,7 +120,7 @@ def mark_again(text: str, tls: bool, padding: int, timeout: float) -> None:
 
 def unsent() -> int:
     """How many marked connections are open, and still have their first marker in the send buffer."""
-    states = ((sockets.connection(marked.end), marked.position) for marked in _marked)
+    states = ((sockets.tcp_info(marked.end), marked.position) for marked in _marked)
     return sum(
         state.state in (sockets.ESTABLISHED, sockets.CLOSE_WAIT)
         and state.sent - state.retransmitted < position - 1
@@ -186,7 +186,7 @@ def recover(folder: str, age: float, timeout: float) -> bool:
         holders = list(sockets.holders(folder))
         inherited = {inode for each in holders if each.started < since for inode in each.descriptors}
         ends = sockets.of_workload(folder, socket.IPPROTO_TCP)
-        closed = all(sockets.connection(end).state == sockets.LISTEN for end in ends)
+        closed = all(sockets.tcp_info(end).state == sockets.LISTEN for end in ends)
         if closed and all(inherited.issuperset(each.descriptors) and not each.running for each in holders):
             return bool(holders)
         time.sleep(0.01)

@@ -15,7 +15,7 @@ from tollgate_agent.counters import PF_KTHREAD, TICK, read
 
 PIDFD_GETFD = 438  # the system call
 ESTABLISHED, CLOSE_WAIT, LISTEN = 1, 8, 10
-TCP_INFO = struct.Struct("=B43xI4xI64xQQ20xI40xQQ")  # the fields of Connection, in struct tcp_info
+TCP_INFO = struct.Struct("=B43xI4xI64xQQ20xI40xQQ")  # the fields of TcpInfo, in struct tcp_info
 
 Address = tuple[str, int]
 
@@ -23,7 +23,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 @dataclass(frozen=True)
-class Connection:
+class TcpInfo:
     state: int
     since_sent: int  # milliseconds since it last sent data
     since_received: int
@@ -42,8 +42,8 @@ class Holder:
     descriptors: dict[str, int]  # by socket inode
 
 
-def connection(end: socket.socket) -> Connection:
-    return Connection(*TCP_INFO.unpack(end.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, TCP_INFO.size)))
+def tcp_info(end: socket.socket) -> TcpInfo:
+    return TcpInfo(*TCP_INFO.unpack(end.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, TCP_INFO.size)))
 
 
 def _plain(name: Address) -> Address:

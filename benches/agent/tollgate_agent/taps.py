@@ -1,7 +1,7 @@
 """Counts the frames that leave an interface with a marker in the clear.
 
-The marker is a word of four letters, repeated. Whatever headers come first, a turn of that word then stands
-at a fixed offset, so the kernel can pick those frames out of any load without losing one.
+The marker is a word of four letters, repeated. Whatever headers come first, a rotation of that word then
+stands at a fixed offset, so the kernel can pick those frames out of any load without losing one.
 """
 
 import ctypes
@@ -19,12 +19,12 @@ _taps: dict[tuple[str, str], socket.socket] = {}
 
 
 def _filter(word: bytes) -> bytes:
-    """Accepts a frame in which two words in a row are turns of `word`: one alone would occur by chance."""
-    turns = [int.from_bytes(word[n:] + word[:n]) for n in range(4)]
+    """Accepts a frame with two rotations of `word` in a row. One alone would occur by chance."""
+    rotations = [int.from_bytes(word[n:] + word[:n]) for n in range(4)]
     program = []
     for offset in (OFFSET, OFFSET + 4):
         program.append((LOAD_WORD, 0, 0, offset))
-        program += [(JUMP_IF_EQUAL, 4 - n, 0, turn) for n, turn in enumerate(turns)]
+        program += [(JUMP_IF_EQUAL, 4 - n, 0, rotation) for n, rotation in enumerate(rotations)]
         program.append((RETURN, 0, 0, 0))
     program.append((RETURN, 0, 0, 1))
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)

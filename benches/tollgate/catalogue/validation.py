@@ -24,7 +24,7 @@ CAUSES = {
 
 
 def _bare(annotation: Any) -> Any:
-    """Without validators and None."""
+    """The type inside Annotated and Optional."""
     members = [member for member in get_args(annotation) if member is not NoneType]
     alone = get_origin(annotation) in (Union, UnionType) and len(members) == 1
     return _bare(members[0]) if alone or get_origin(annotation) is Annotated else annotation
@@ -64,7 +64,7 @@ def _explain(model: type[BaseModel], location: Sequence[int | str], kind: str, s
 
 def of_fields(error: ValidationError, model: type[BaseModel], origin: str, prefix: str = "") -> UsageError:
     problems = error.errors()
-    # Only the first entry's, since the others may be in other files.
+    # Report only the first faulty entry, since the others may come from other files.
     entry = () if prefix else problems[0]["loc"][:2]
     causes: dict[str, str] = {}
     for problem in problems:

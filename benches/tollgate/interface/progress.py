@@ -36,7 +36,7 @@ def shell_command(request: Request, cell: ResolvedCell) -> list[str]:
 
 
 class Progress:
-    """Draws only between steps, never inside a timed window."""
+    """The progress line. It is drawn only between steps, never inside a timed window."""
 
     def __init__(self, plan: Plan, duration: Duration, folder: Path, stored: Sequence[Trial]) -> None:
         self._duration = duration

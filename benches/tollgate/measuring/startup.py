@@ -17,7 +17,7 @@ SETTLE = 0.5  # seconds between the answer and the reading of memory
 
 
 def _memory(machine: Node) -> int:
-    """Bytes that the processes of the room hold, with each shared page divided among its users."""
+    """Bytes that the processes of the boot hold, with each shared page divided among its users."""
     text = machine.attempt(["sh", "-c", "cat /proc/[0-9]*/smaps_rollup"]).stdout
     return 1024 * sum(map(int, re.findall(r"^Pss: +(\d+) kB", text, re.MULTILINE)))
 

@@ -13,8 +13,8 @@ RULES = _SHARED["rules"]
 THRESHOLDS = _SHARED["thresholds"]
 SURICATA_YAML = _SHARED["suricata_yaml"]
 COUNT = _SHARED["count"]
-PROOF_SHARE = 0.2  # of a trial's time, that its proof may spend to get deep into the workload's flows
-RERUN_SECONDS = 30  # by which the client's run for the proof outlasts the timed one, unless it is ended
+PROOF_SHARE = 0.2  # the share of a trial's time that its proof may spend to get deep into the flows
+RERUN_SECONDS = 30  # added to the client's duration in the proof's runs, which the harness ends early
 QUEUES_EACH = 64  # netfilter queue numbers for each defence of a chain
 
 

@@ -90,7 +90,7 @@ class Param(Definition):
     # The default is the value of this setting, up to `max`.
     follows: Literal["client.cpus", "security.cpus", "server.cpus"] | None = None
     format: Literal["suricata.yaml"] | None = None  # of a file that the harness reads and adapts
-    meets: str | None = None  # the entry's need that a value of this parameter does away with
+    meets: str | None = None  # one of the entry's `needs`, which is dropped when this parameter is set
 
 
 class Packages(Definition):
@@ -154,7 +154,7 @@ class LatencyReader(Definition):
     """Each match of `regex` is a row of a histogram, with the groups `latency` and, optionally, `count`."""
 
     regex: Regex
-    per: float = Field(default=1, gt=0)  # the latency over this is in seconds
+    per: float = Field(default=1, gt=0)  # divides the latency to give seconds
     cumulative: bool = False  # a row's count includes all faster requests
 
     @model_validator(mode="after")
@@ -227,9 +227,9 @@ class ProofSpec(Definition):
     burst: float = Field(default=0, ge=0)  # bytes
     port: int | None = Field(default=None, ge=1, le=65535)  # UDP to it has to be dropped
     path: str | None = Field(default=None, pattern="^/")  # of the marked HTTP request
-    status: int = Field(default=403, ge=300, le=599)  # with which it is refused
-    ports: list[int] = []  # on which it guards HTTP; by default all
-    links: list[Literal["client", "server"]] = Field(default=["client", "server"], min_length=1)  # protected
+    status: int = Field(default=403, ge=300, le=599)  # the HTTP status that refuses it
+    ports: list[int] = []  # the server ports that the defence guards; empty for all
+    links: list[Literal["client", "server"]] = Field(default=["client", "server"], min_length=1)  # encrypted
 
 
 class Entry(Definition):
@@ -275,7 +275,7 @@ class Flow(Definition):
 class Workload(Runnable):
     local: bool = False  # the client runs in the server role, and nothing crosses the links
     disk: bool = False  # some field uses the context's `data`; the catalogue fills this in
-    fresh: bool = False  # that server role is started for the trial; see startup.py
+    fresh: bool = False  # a new server role is started for each trial; see measuring/startup.py
     prepare: Commands = []  # in the server role, before the server starts
     server: Command | None = None
     port: int | None = Field(default=None, ge=1, le=65535)  # the server is ready once it listens here

@@ -65,7 +65,7 @@ class Plan:
 
     @property
     def client_addresses(self) -> int:
-        """The most that any workload sends from."""
+        """The largest number of client addresses that a workload of the plan uses."""
         return max(cell.job.timed.addresses or 1 for cell in self.cells)
 
     @property

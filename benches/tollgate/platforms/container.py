@@ -10,7 +10,7 @@ from tollgate.model.definitions import ROLES, Evidence, Role
 from tollgate.platforms import checks, oci, runtimes
 from tollgate.testbed.testbed import BootRequest, Spare, Testbed, log_reader
 
-# In the room's own mount namespace, so that the runtime can make no cgroup on the host.
+# Makes the cgroups read-only in the boot's mount namespace, so that a runtime leaves none on the host.
 FREEZE_CGROUPS = (
     'for tree in $(findmnt -lno TARGET -t cgroup,cgroup2); do mount -o remount,bind,ro "$tree"; done'
 )
@@ -21,7 +21,7 @@ def boot(request: BootRequest) -> Testbed:
     platform, machine, folder = request.platform, request.namespaces.node, str(request.namespaces.folder)
     plain = runtimes.runc(folder)
     if platform.shim:
-        # A shim cannot be told to go without a cgroup, so they are frozen for the other roles alone.
+        # A shim insists on making a cgroup, so only the other two roles see the cgroups as read-only.
         frozen = ["unshare", "--mount", "sh", "-ec", f'{FREEZE_CGROUPS}; exec "$@"', "sh"]
         plain = replace(plain, run=[*frozen, *plain.run])
     else:
@@ -35,14 +35,14 @@ def boot(request: BootRequest) -> Testbed:
         made.prepare(machine, f"{folder}/data", guest_kernel=False)
         return made
 
-    lines = {role: request.namespaces.control_socket() for role in ROLES}
-    containers = {role: container(role, role, lines[role].path) for role in ROLES}
+    controls = {role: request.namespaces.control_socket() for role in ROLES}
+    containers = {role: container(role, role, controls[role].path) for role in ROLES}
     oci.connect(machine, containers, request.topology.links)
     if platform.own_kernel:
         oci.address_server(machine, containers["server"], request.topology)
     ended = {role: containers[role].start(machine) for role in ROLES}
     nodes = {
-        role: lines[role].answer(role, log_reader(machine, containers[role].log), ended[role].done)
+        role: controls[role].answer(role, log_reader(machine, containers[role].log), ended[role].done)
         for role in ROLES
     }
     for node in nodes.values():
@@ -52,12 +52,12 @@ def boot(request: BootRequest) -> Testbed:
 
     @contextmanager
     def spare() -> Iterator[Spare]:
-        line = request.namespaces.control_socket()
-        made = container("server", f"spare{next(numbers)}", line.path)
+        control = request.namespaces.control_socket()
+        made = container("server", f"spare{next(numbers)}", control.path)
         try:
             yield Spare(
                 machine,
-                lambda: line.answer("server", log_reader(machine, made.log), made.start(machine).done),
+                lambda: control.answer("server", log_reader(machine, made.log), made.start(machine).done),
             )
         finally:
             made.remove(machine)

@@ -23,7 +23,7 @@ def boot(request: BootRequest) -> Testbed:
     for digest, layer in layers.items():
         guest.add_read_only_disk(serials[digest], layer.disk())
     for role in ROLES:
-        guest.add_line(role)
+        guest.add_channel(role)
     guest.start()
 
     machine = guest.answer()

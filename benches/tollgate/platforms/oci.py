@@ -38,7 +38,7 @@ CAPABILITIES = (
     ),
 )
 
-# Links keep the mount options short, and free of the commas and colons that a user's path may hold.
+# Symbolic links keep the mount options short, and free of the commas and colons that a user's path may hold.
 STACK = """
 mkdir -p "$1/memory" "$1/root" "$2"; cd "$1"; shift 2
 mount -t tmpfs tmpfs memory; mkdir memory/upper memory/work

@@ -1,4 +1,4 @@
-"""One QEMU guest: the arguments that are chosen at run time, and the lines to its agents."""
+"""One QEMU guest: the arguments that are chosen at run time, and the control channels to its agents."""
 
 import time
 from pathlib import Path
@@ -32,18 +32,18 @@ class Guest:
         self._folder = request.namespaces.folder / self._name
         self._folder.mkdir()
         self._log = str(self._folder / "console.log")
-        self._lines: dict[str, ControlSocket] = {}
+        self._channels: dict[str, ControlSocket] = {}
         self._arguments = [
             f"-machine accel={request.accelerator} -cpu {'host' if request.accelerator == 'kvm' else 'max'}",
-            f"-m {allotment.memory} -smp {allotment.cpus} -device virtio-serial-pci,id=lines",
+            f"-m {allotment.memory} -smp {allotment.cpus} -device virtio-serial-pci,id=channels",
         ]
-        self.add_line("agent")
+        self.add_channel("agent")
 
-    def add_line(self, name: str) -> None:
-        line = self._lines[name] = self._request.namespaces.control_socket()
+    def add_channel(self, name: str) -> None:
+        channel = self._channels[name] = self._request.namespaces.control_socket()
         self._arguments += [
-            f"-chardev socket,id=line-{name},path={line.path}",
-            f"-device virtserialport,bus=lines.0,chardev=line-{name},name={name}",
+            f"-chardev socket,id=channel-{name},path={channel.path}",
+            f"-device virtserialport,bus=channels.0,chardev=channel-{name},name={name}",
         ]
 
     def add_nic(self, bridge: str, mac: str) -> None:
@@ -53,7 +53,7 @@ class Guest:
             'ip tuntap add "$1" mode tap vnet_hdr $3; ip link set "$1" master "$2" mtu 65000 up',
             *(tap, bridge, "multi_queue" if several else ""),
         )
-        # Asked where QEMU runs, since under sudo it may open what the harness may not.
+        # Tested by the agent that starts QEMU, which under sudo has more rights than the harness.
         vhost = (
             self._request.accelerator == "kvm"
             and not self._request.namespaces.node.attempt(MAY_USE_VHOST).fault
@@ -108,10 +108,12 @@ class Guest:
     def stop(self) -> None:
         self._request.namespaces.node.call("processes.stop", name=self._name, grace=2)
 
-    def answer(self, line: str = "agent", log: Node | None = None, path: str = "") -> Node:
-        """The agent on a line. Its log is the console, unless a file of another node is named."""
+    def answer(self, channel: str = "agent", log: Node | None = None, path: str = "") -> Node:
+        """The agent on a control channel. Its log is the console, unless a file of another node is named."""
         reader = log_reader(log, path) if log else log_reader(self._request.namespaces.node, self._log)
-        return self._lines[line].answer(self._role if line == "agent" else line, reader, self._ended.done)
+        return self._channels[channel].answer(
+            self._role if channel == "agent" else channel, reader, self._ended.done
+        )
 
 
 def mount_data_disk(guest: Node) -> None:

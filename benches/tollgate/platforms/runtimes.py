@@ -36,7 +36,7 @@ def runc(folder: str) -> Runtime:
 
 
 def _shim(name: str, machine: Node, folder: str, pinned: Sequence[str]) -> Runtime:
-    # Shims keep their sockets under /run, whatever containerd is told. This one ends with the room.
+    # Shims keep their sockets under /run, whatever containerd is told. This tmpfs ends with the boot.
     machine.run("mount", "-t", "tmpfs", "tmpfs", "/run")
     machine.write(f"{folder}/containerd.toml", CONTAINERD)
     daemon = ["containerd", "--config", f"{folder}/containerd.toml", "--root", f"{folder}/containerd"]

@@ -32,7 +32,7 @@ AS_ROOT = (
     'script=$(echo "$0" | base64 -d); [ "$(id -u)" = 0 ] && sudo= || sudo="sudo -n"; '
     'exec $sudo sh -c "$script" sh "$SSH_CONNECTION" "$@"'
 )
-# Nobody is there to answer a prompt when a testbed boots again at night.
+# A testbed may boot again in the middle of an unattended run, so ssh must never prompt.
 OPTIONS = ("BatchMode=yes", "ClearAllForwardings=yes", "RemoteCommand=none", "ServerAliveInterval=30")
 SSH_FAILED = 255
 
@@ -122,9 +122,9 @@ class Remote:
     def _read_log(self) -> str:
         return re.sub(r"\n+", "\n", self._log.read_text(errors="replace"))
 
-    def _stop(self, process: "subprocess.Popen[bytes]", line: socket.socket) -> None:
-        with line, suppress(OSError):
-            line.shutdown(socket.SHUT_RDWR)
+    def _stop(self, process: "subprocess.Popen[bytes]", channel: socket.socket) -> None:
+        with channel, suppress(OSError):
+            channel.shutdown(socket.SHUT_RDWR)
         try:
             process.wait(CALL_TIMEOUT)
         except subprocess.TimeoutExpired:
@@ -134,13 +134,13 @@ class Remote:
             print(f"warning: {self._machine.host}: {fault}", file=sys.stderr)
 
 
-def _greeting(line: socket.socket) -> dict[str, Any] | None:
-    """Skips what a login script may print, and reads no byte of the agent's."""
-    line.settimeout(2 * CALL_TIMEOUT)
-    with line.makefile("rb", buffering=0) as lines, suppress(OSError):
+def _greeting(channel: socket.socket) -> dict[str, Any] | None:
+    """Reads the lease's one line. It skips a login script's output, and leaves the agent's unread."""
+    channel.settimeout(2 * CALL_TIMEOUT)
+    with channel.makefile("rb", buffering=0) as lines, suppress(OSError):
         for text in lines:
             if text.startswith(b"tollgate: {"):
-                line.settimeout(None)
+                channel.settimeout(None)
                 return dict(json.loads(text.removeprefix(b"tollgate: ")))
     return None
 
@@ -164,7 +164,7 @@ def _describe(node: Node, name: str) -> RealHost:
 def _start_all(
     starts: Sequence[Callable[[ExitStack], tuple[Node, dict[str, Any]]]], outside: ExitStack
 ) -> list[tuple[Node, dict[str, Any]]]:
-    """It holds no host while it waits for one, or two runs could wait for each other."""
+    """While one host is busy, the others are released again. Otherwise two runs could deadlock."""
     announced = False
     while True:
         try:

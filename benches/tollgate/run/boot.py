@@ -39,7 +39,7 @@ class Boot:
         self.links.apply(cell.link, bridged=cell.link.wire and not cell.defences)
         self.meter.ready()
         roles = list({role for each in chain for role in each.by_role}) if cell.defences else []
-        # A server starts and ends under the host defence that it is measured with, and so does its data.
+        # A host defence confines the server, so the server and its data are made anew under it.
         confining = any(each.wrap or each.definition.proof.process for each in chain)
         if confining:
             self.servers.stop_all()

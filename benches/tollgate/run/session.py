@@ -149,7 +149,7 @@ def _finish(stored: Store) -> None:
     except OSError as error:
         if error.errno not in FULL:
             raise
-        # Half a table would pass for a whole one.
+        # Remove what was half written, or it would be taken for complete.
         for name in ("results.csv", "report.html"):
             (stored.folder / name).unlink(missing_ok=True)
         if not earlier:

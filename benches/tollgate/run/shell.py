@@ -56,7 +56,7 @@ def enter(selection: Selection, role: Role, command: Sequence[str], serve: bool)
                 stack.enter_context(live.servers.serving(job, wrap))
                 _say(f"{job.name}'s client: {shlex.join(job.timed.client).replace(COUNT, '10000')}")
         except TrialError as error:
-            # That is when a shell is needed most. A command, though, would be run on the wrong testbed.
+            # A shell helps to find out why it failed. A command would silently run without the defence.
             if command or isinstance(error, NodeError):
                 raise
             _say(f"warning: {cell.config} has not fully started: {error}")

@@ -20,7 +20,7 @@ from tollgate_analysis.records import Host, Run, Trial
 
 DEFAULT = Path("results")
 PARTIAL = "run.json.partial"
-RESERVE = 4 << 20  # given up when the disk fills, so that the trial in hand can still be stored
+RESERVE = 4 << 20  # bytes that are freed when the disk fills, so that the current trial can be stored
 
 
 def now() -> str:

@@ -1,4 +1,4 @@
-"""A stored run as the start of another: to go on with it, or to repeat it."""
+"""A stored run that is to be resumed or repeated."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,7 +33,7 @@ class StoredRun:
             ) from None
 
     def from_copies(self) -> Request:
-        """The request, with the files in inputs/ in place of the user's, and the defaults of that day."""
+        """The request, with the files in inputs/ in place of the user's, and the stored defaults."""
         copies = self.folder.resolve() / "inputs"
         for name, digest in self.run.inputs.items():
             if not (copies / name).is_file() or cache.file_digest(copies / name) != digest:
@@ -54,7 +54,7 @@ class StoredRun:
             )
 
     def require_copies_alone(self, inputs: Inputs, inventory: Path | None) -> None:
-        """An absolute path in a Nix file still leads to the user's own file."""
+        """Refuses a changed file that is named by an absolute path, and so is not read from inputs/."""
         known = set(self.run.inputs.values())
         for name, digest in inputs.digests.items():
             if digest not in known and inputs.top / name != inventory:
@@ -64,7 +64,7 @@ class StoredRun:
                 )
 
     def require_unchanged(self, now: Run) -> None:
-        """Trials from before and after a change would be pooled as repeats."""
+        """Refuses to resume after a change, since old and new trials would be pooled as repeats."""
         then = self.run
         for name in sorted(then.inputs.keys() | now.inputs.keys()):
             if then.inputs.get(name) != now.inputs.get(name):

@@ -19,7 +19,7 @@ OFFLOADS = (
 FLAGS = dict(zip(OFFLOADS, ("tx", "tso", "gso", "gro"), strict=True))
 BRIDGE = "tollgate-wire"
 FLUSH_ROUTES = "/proc/sys/net/ipv4/route/flush"
-# Otherwise TCP starts each trial with what it learnt of the path under the defence before.
+# Otherwise TCP would start each trial with the path metrics that it cached under the previous defence.
 SAVE_NO_METRICS = "/proc/sys/net/ipv4/tcp_no_metrics_save"
 CARRIER_LIMIT = 30
 QUEUE, UNLIMITED_QUEUE = 1000, 1_000_000  # packets
@@ -59,7 +59,7 @@ class LinkSetup:
         self._offloads: dict[tuple[Role, str], list[str]] = {}  # those that were on at boot
 
     def apply(self, link: Link, bridged: bool) -> None:
-        """With `bridged`, the kernel's bridge is the wire, since no defence is."""
+        """With `bridged`, a kernel bridge joins the links, as the control for a layer-2 defence."""
         if (link, bridged) != self._current:
             roles = [role for role in ROLES if role not in self._testbed.opaque]
             with ThreadPoolExecutor() as pool:
@@ -68,7 +68,7 @@ class LinkSetup:
             await_carrier(self._testbed)
 
     def forget(self) -> None:
-        """A tunnel teaches the ends a smaller path MTU, which later trials would keep."""
+        """Flushes the route caches, or later trials would keep a tunnel's smaller path MTU."""
         for role in ROLES:
             if role not in self._testbed.opaque:
                 self._testbed.nodes[role].call("files.set_if_present", path=FLUSH_ROUTES, text="1")

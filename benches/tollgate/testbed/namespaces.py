@@ -28,7 +28,7 @@ from tollgate.testbed.node import CALL_TIMEOUT, Node
 LEAST_SPACE = 16 << 20
 AGENT = ("env", f"PYTHONPATH={tree.AGENT}", sys.executable, "-BsS", "-m", "tollgate_agent")
 
-# The shell outlives the harness for a moment, and has the agent's right to delete what the agent made.
+# Runs the agent, and then deletes its files. This shell has the agent's privilege, and survives the harness.
 SWEEP = 'scratch=$1 sockets=$2; shift 2; "$@"; rm -rf "$scratch" "$sockets"'
 
 
@@ -63,7 +63,7 @@ class RunNamespaces:
             why_root = [privilege.NO_NAMESPACES]
         self.root = privilege.needed(why_root) == "root"
         self.scratch = stack.enter_context(cache.scratch())
-        # Not in the cache, since a socket's path has to be short and fit on QEMU's command control.
+        # Not in the cache, since a socket's path has to be short and fit on QEMU's command line.
         self._sockets = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tollgate-", dir="/tmp")))
         self._numbers = itertools.count()
         control, log = self.control_socket(), self.scratch / "host.log"
@@ -133,7 +133,7 @@ class BootNamespaces:
         self.node = node
         self.folder = folder
         self.control_socket = control_socket
-        self.outside = outside  # ends, with the boot, what has to run outside these namespaces
+        self.outside = outside  # holds processes outside these namespaces, and is closed with the boot
 
 
 def launch(

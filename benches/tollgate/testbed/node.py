@@ -69,7 +69,7 @@ class Node:
                 future.set_exception(EOFError())
 
     def hello(self, timeout: float = 0) -> dict[str, Any]:
-        """The agent's first words: its kernel and its number of CPUs."""
+        """The agent's first message: its kernel release and its number of CPUs."""
         return dict(self.result(self._hello, timeout))
 
     def _filled(self, data: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""What a platform is given, and what it gives back."""
+"""A driver's input, BootRequest, and its result, Testbed."""
 
 import secrets
 from collections.abc import Callable, Mapping, Sequence
@@ -59,7 +59,7 @@ class Testbed:
 
     nodes: dict[Role, Node]
     links: Links
-    scope: Literal["machine", "processes"]  # what in a role's /proc belongs to that role
+    scope: Literal["machine", "processes"]  # whether a role owns all of /proc's counters, or its processes'
     accelerator: Accelerator | None
     boot: str = field(default_factory=lambda: secrets.token_hex(4))
     hosts: dict[Role, RealHost] = field(default_factory=dict)  # empty where the harness's host is the testbed
@@ -77,7 +77,7 @@ class Testbed:
         return dict(self.nodes[role].call("flows.traffic", interfaces=self.interfaces(role)))
 
     def address(self, role: Role) -> str:
-        """Of the client or the server."""
+        """The IP address of the client or the server."""
         return self.links[role]["security"].address
 
     @property

@@ -2,7 +2,7 @@
 
 from tollgate.errors import UsageError, unknown
 from tollgate.measuring.proofs.base import OffThePath, Prover, Unproven
-from tollgate.measuring.proofs.commands import Commands
+from tollgate.measuring.proofs.commands import RefusesCommand
 from tollgate.measuring.proofs.confines import Confines
 from tollgate.measuring.proofs.marker import BlocksMarker
 from tollgate.measuring.proofs.port import BlocksPort
@@ -23,7 +23,7 @@ KINDS: dict[str, type[Prover]] = {
     "blocks-marker": BlocksMarker,
     "blocks-port": BlocksPort,
     "blocks-request": BlocksRequest,
-    "commands": Commands,
+    "commands": RefusesCommand,
     "confines": Confines,
     "limits-rate": LimitsRate,
     "no-clear-text": NoClearText,

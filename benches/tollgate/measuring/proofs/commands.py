@@ -15,7 +15,7 @@ from tollgate_analysis.records import ProofStatus
 NOT_FOUND = 127
 
 
-class Commands(Prover):
+class RefusesCommand(Prover):
     crosses_links = False
     fields: tuple[str, ...] = ("allowed", "refused")
 

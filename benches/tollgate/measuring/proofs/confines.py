@@ -3,17 +3,17 @@
 import re
 
 from tollgate.errors import NodeError, TrialError
-from tollgate.measuring.proofs.commands import Commands
+from tollgate.measuring.proofs.commands import RefusesCommand
 from tollgate.model import conventions
 from tollgate_analysis.records import ProofStatus
 
 PID = "@pid@"
 
 
-class Confines(Commands):
+class Confines(RefusesCommand):
     """The commands alone would show only that a new process is confined, not the running server."""
 
-    fields = (*Commands.fields, "process")
+    fields = (*RefusesCommand.fields, "process")
 
     _seen: dict[int, str] | None = None
 
