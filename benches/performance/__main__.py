@@ -13,6 +13,7 @@ from performance.cases import Case
 from tollgate.interface import options
 from tollgate.measuring.metrics import DISTURBED_NOTE
 from tollgate_analysis import folder
+from tollgate_analysis.records import Run
 
 WORKLOADS = Path(__file__).with_name("workloads.nix")
 SHORT = ("--profile", "quick", "--duration", "1")
@@ -41,7 +42,8 @@ def main(
 
     Exits 1 if a row had to be left out, or if other processes disturbed the trials.
     """
-    runs, rows, faults = {}, [], []
+    runs: dict[bool, Run] = {}
+    rows, faults = [], []
     with tempfile.TemporaryDirectory() as name:
         inputs = cases.Inputs(Path(name), real_rules)
         every = [
@@ -55,8 +57,12 @@ def main(
             arguments = ["--out", str(results), *(() if headline else SHORT), *more]
             if any("snort" in case.defences for case in chosen):
                 arguments += ["--set", f"snort.binary={snort}"]
-            if (status := _measure(chosen, inputs.folder, arguments)) not in (0, 1):
-                sys.exit(status)
+            status = _measure(chosen, inputs.folder, arguments)
+            if status not in (0, 1):
+                if not runs:
+                    sys.exit(status)
+                faults.append(f"Left out: the short trials, whose run exited with status {status}.")
+                break
             if "--dry-run" in more:
                 continue
             runs[headline], trials = folder.read(results)

@@ -29,6 +29,10 @@ class RealRules:
     count: int
     total: int
 
+    @property
+    def title(self) -> str:
+        return f"{self.count:,} real rules ({self.count / self.total:.0%} of the set)"
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -123,7 +127,7 @@ def select(inputs: Inputs, snort: bool, everything: bool) -> Iterator[Case]:
     # Snort cannot read rules that were written for Suricata, so it is not in these rows.
     for engine in OURS if everything else ("sniffer",):
         real = inputs.enforced(engine)
-        rules = f"{real.count:,} of {real.total:,} real rules"
+        rules = real.title
         yield from bulk(f"Random bytes, {rules}", (engine, *SURICATA), real.file)
         worst = inputs.payload("worst", real.file)
         yield from bulk(f"Payload `worst`, {rules}", (engine, "suricata"), real.file, worst)

@@ -25,5 +25,5 @@ def table(inputs: cases.Inputs) -> str:
     rows = [_row(f"{count:,} rules", inputs.generated(count)) for count in (1000, 10_000)]
     if inputs.real:
         real = inputs.enforced("kmod")
-        rows.append(_row(f"{real.count:,} of {real.total:,} real rules", real.file))
+        rows.append(_row(real.title, real.file))
     return tables.table(rows)

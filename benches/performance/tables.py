@@ -139,7 +139,9 @@ def _footprint(each: Measured) -> dict[str, str]:
 
 def _host(run: Run) -> str:
     versions = [
-        f"{name} {version}" for name, version in run.kit.versions.items() if name in ("suricata", "snort")
+        f"{name.capitalize()} {version}"
+        for name, version in run.kit.versions.items()
+        if name in ("suricata", "snort")
     ]
     software = ", ".join([f"Linux {run.host.kernel}", f"Tollgate {run.tollgate}", *versions])
     return f"Host: {run.host.cpu}, {run.host.cores} CPUs; {software}."

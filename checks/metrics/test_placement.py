@@ -155,3 +155,21 @@ def test_only_the_host_counts_hardware_events_and_the_roles_get_their_cores(plac
     cycles = {m.role: m.missing_reason or m.value for m in window.metrics([]) if m.metric == "cycles"}
     assert (cycles["security"], cycles["testbed"]) == (security, whole)
     assert [node.groups for node in nodes.values()] == [{}] * 3
+
+
+def test_a_remote_host_with_two_roles_counts_hardware_events_once():
+    nodes = {role: FakeAgent() for role in ROLES}
+    kernels = {"client": "first", "security": "second", "server": "first"}
+    testbed = SimpleNamespace(
+        nodes=nodes,
+        accelerator=None,
+        scope="machine",
+        placement=placement.Placement(),
+        opaque={},
+        hosts={role: SimpleNamespace(kernel=kernel) for role, kernel in kernels.items()},
+        interfaces=lambda _: [],
+    )
+    with Meter(testbed, FakeAgent(), CONTAINERS.allotments).window(1) as window:
+        pass
+    assert [list(node.groups) for node in nodes.values()] == [["client", "server"], ["security"], []]
+    assert all(m.value is not None for m in window.metrics([]) if m.metric == "cycles")

@@ -34,7 +34,7 @@ def counts(selection, defence, name):
 
 
 def test_queues_and_threads_follow_the_cpus_unless_they_are_set():
-    following = {"suricata": "queues", "suricata-afpacket": "threads"}
+    following = {"suricata": "queues", "sniffer": "queues", "suricata-afpacket": "threads"}
     configs = [f"vm/{name}" for name in (*following, "pass-nfqueue", "spread")]
     selection = select(configs, {"security.cpus": [1, 4, 100], "pass-nfqueue.queues": [2]})
     for defence, name in following.items():
