@@ -128,7 +128,9 @@ def select(inputs: Inputs, snort: bool, everything: bool) -> Iterator[Case]:
     for engine in OURS if everything else ("sniffer",):
         real = inputs.enforced(engine)
         rules = real.title
-        yield from bulk(f"Random bytes, {rules}", (engine, *SURICATA), real.file)
+        # Suricata takes long to load these, so the page has only the mode that is faster on them.
+        modes = SURICATA if everything else ("suricata",)
+        yield from bulk(f"Random bytes, {rules}", (engine, *modes), real.file)
         worst = inputs.payload("worst", real.file)
         yield from bulk(f"Payload `worst`, {rules}", (engine, "suricata"), real.file, worst)
         if everything:
