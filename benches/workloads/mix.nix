@@ -51,5 +51,6 @@ import ./shared/synthetic.nix {
       (if params.strict && !warmup then "0.00001" else 0)
     ];
   headline = "throughput";
+  latencies = import ./shared/histogram.nix;
   metrics = import ./shared/completion.nix;
 }

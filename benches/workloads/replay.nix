@@ -51,5 +51,6 @@ import ./shared/player.nix {
       ];
   blockable = true;
   headline = "throughput";
+  latencies = import ./shared/histogram.nix;
   metrics = import ./shared/completion.nix;
 }

@@ -23,6 +23,7 @@ def test_each_copy_gets_the_reply_of_its_own_conversation_at_the_set_rate(tools)
     _, _, found = tools.read(write_pcap(tools.folder / "capture", packets))
     (played,) = tools.play("--seconds 1 --rate 7.99 --timeout 10")
     assert (played["conversations"], played["failed_share"], played["played_share"]) == (8, 0, 1)
+    assert sum(map(int, re.findall(r"^histogram \S+ (\d+)$", played.text, re.M))) == 8
     assert played["bytes"] == sum(len(payload) for each in found for _, payload in each.steps)
 
 

@@ -1,6 +1,7 @@
 """The workloads' servers. One starts, and loads its data, once for each boot."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from tollgate.model import conventions
 from tollgate.model.definitions import ENDS, Flow
 from tollgate.model.job import Job
 from tollgate.testbed import service
+from tollgate.testbed.node import Node
 from tollgate.testbed.service import Service
 from tollgate.testbed.testbed import Testbed
 
@@ -76,12 +78,17 @@ class Servers:
 
     def _upload(self, job: Job) -> None:
         """Once for each boot: a converted file's path holds its hash."""
-        for path in job.converted.keys() - self._uploaded:
-            for node in (self._testbed.nodes[role] for role in ENDS):
+        paths = job.converted.keys() - self._uploaded
+
+        def send(node: Node) -> None:
+            for path in paths:
                 node.upload(path, job.converted[path])
                 # Otherwise the kernel would write it to the disk during a trial.
                 node.run("sync", path, timeout=PREPARE_LIMIT)
-            self._uploaded.add(path)
+
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(send, (self._testbed.nodes[role] for role in ENDS)))
+        self._uploaded |= paths
 
     def _start(
         self, job: Job, wrap: Sequence[str], recipe: object, watch: Callable[[], None] | None

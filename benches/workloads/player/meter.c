@@ -1,5 +1,6 @@
 #include "meter.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
 
@@ -15,16 +16,30 @@ void histogram_add(struct histogram *histogram, uint64_t value)
 	histogram->sum += value;
 }
 
+/* The value that stands for a bucket. */
+static double middle(const struct histogram *histogram, unsigned bucket)
+{
+	unsigned shift = MAX(bucket / SUB_BUCKETS, 1) - 1;
+	uint64_t value = (2ull * (bucket - shift * SUB_BUCKETS) + 1) << shift >> 1;
+
+	return MIN(MAX(value, histogram->min), histogram->max);
+}
+
 static double quantile(const struct histogram *histogram, double share)
 {
-	unsigned bucket = 0, shift;
-	uint64_t middle;
+	unsigned bucket = 0;
 
 	for (uint64_t seen = histogram->buckets[0]; seen < share * histogram->count;)
 		seen += histogram->buckets[++bucket];
-	shift = MAX(bucket / SUB_BUCKETS, 1) - 1;
-	middle = (2ull * (bucket - shift * SUB_BUCKETS) + 1) << shift >> 1;
-	return MIN(MAX(middle, histogram->min), histogram->max);
+	return middle(histogram, bucket);
+}
+
+void histogram_print_buckets(const struct histogram *histogram)
+{
+	for (unsigned i = 0; i < sizeof(histogram->buckets) / sizeof(*histogram->buckets); i++)
+		if (histogram->buckets[i])
+			printf("histogram %.3f %" PRIu64 "\n", middle(histogram, i) / 1000,
+			       histogram->buckets[i]);
 }
 
 void histogram_print(const struct histogram *histogram, const char *name)

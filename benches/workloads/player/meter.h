@@ -42,3 +42,5 @@ static inline uint64_t now(void)
 void histogram_add(struct histogram *histogram, uint64_t value);
 /* Prints NAME_min, NAME_mean, NAME_p50, NAME_p99 and NAME_max in seconds, unless it is empty. */
 void histogram_print(const struct histogram *histogram, const char *name);
+/* Prints a line "histogram MICROSECONDS COUNT" for each bucket in use. */
+void histogram_print_buckets(const struct histogram *histogram);

@@ -125,6 +125,7 @@ void report(const struct options *options, const struct schedule *schedule,
 	if (options->hold)
 		printf("concurrent=%" PRIu64 "\n", results->concurrent);
 	histogram_print(&results->meter.completion, "completion");
+	histogram_print_buckets(&results->meter.completion);
 	histogram_print(&results->meter.first_byte, "ttfb");
 	histogram_print(&results->meter.last_byte, "ttlb");
 	print_verdict(options, results, outcomes);
