@@ -28,7 +28,7 @@ def _cost(found: list[Cost]) -> str:
         if not any(cost.cell.valid for cost in found):
             return "No cost can be given, since no trial that measures one is valid."
         return "No cost can be given, since no valid trial has a baseline to be compared with."
-    # An emulator's ratios stand in only where there are no others.
+    # Quote emulated ratios only if there are no others.
     rated = [cost for cost in rated if not cost.cell.emulated] or rated
     noisy = sum(cost.verdict == costs.NOISY for cost in rated)
     if noisy == len(rated):

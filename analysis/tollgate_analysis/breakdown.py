@@ -29,7 +29,7 @@ def _split(results: ResultSet, cell: CellResult) -> Row | None:
     if not (cell.undefended and headlines(cell, cell.undefended)) or cell.efficacy:
         return None
     hook = results.sibling(cell, f"{cell.first.platform}/{cell.first.hook}") if cell.first.hook else None
-    # With other link settings, the hook's cell would count their cost as the hook's or as matching.
+    # A hook's cell with other link settings is unusable: their cost would count as the hook's or as matching.
     if hook and (hook is cell or hook.first.link != cell.first.link):
         hook = None
     if not (hook or cell.control):

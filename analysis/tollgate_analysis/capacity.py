@@ -20,7 +20,7 @@ NOTE = (
 @dataclass(frozen=True)
 class Capacity:
     cores: float | None = None  # that the defence kept busy
-    bits: Estimate | None = None  # a second, for each core
+    bits: Estimate | None = None  # bit/s for each core
     requests: Estimate | None = None
     memory: Estimate | None = None  # bytes
 

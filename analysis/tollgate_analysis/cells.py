@@ -15,7 +15,7 @@ EFFICACY = "stopped_share"  # a workload with this headline measures protection,
 
 @cache
 def _key(role: str, metric: str) -> tuple[str, str]:
-    """One tuple for each name, which all trials share."""
+    """Returns one shared tuple for each role and metric, which saves memory over many trials."""
     return role, metric
 
 
@@ -66,7 +66,8 @@ class CellResult:
     swept: dict[str, Value]  # the parameters that tell it from the other cells of its sweep
     labels: Mapping[str, str] = field(default_factory=dict)  # the user's names for things
     baseline: "CellResult | None" = field(default=None, repr=False)  # the divisor of its ratios
-    undefended: "CellResult | None" = field(default=None, repr=False)  # the same before --against
+    # Its baseline before --against replaced it.
+    undefended: "CellResult | None" = field(default=None, repr=False)
     is_reference: bool = False  # others' ratios are taken to it, and it has none itself
     control: "CellResult | None" = field(default=None, repr=False)
 

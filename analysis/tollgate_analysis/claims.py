@@ -129,7 +129,7 @@ def _row(results: ResultSet, paper: Paper, claim: Claim, outcome: Outcome) -> Ro
             "Verdict": outcome.verdict,
             "Remark": outcome.reason,
         },
-        # Where the paper gives no number, ours can still be held against its figure by eye.
+        # If the paper gives no number, show ours, so that a reader can compare it with the paper's plot.
         folded=outcome.ours is None or (outcome.verdict == UNTESTABLE and claim.band is not None),
     )
 

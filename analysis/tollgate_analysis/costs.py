@@ -14,7 +14,7 @@ from tollgate_analysis.tidy import Field
 
 MARGIN = 1.05  # an interval that includes 1 shows "no measurable difference" only if it stays within this
 FIRM = 1.10  # a ratio whose interval reaches further than this factor is shown as uncertain
-BATCHED = 1.25  # packets this many times the baseline's size make a different workload
+BATCHED = 1.25  # packets this many times the baseline's size mean that the sender batched its writes
 
 WORSE, BETTER, SAME, NOISY = "worse", "better", "no measurable difference", "too noisy to tell"
 
@@ -70,7 +70,7 @@ class Cost:
 
     @cached_property
     def added_cpu(self) -> Estimate | None:
-        """How much of `cpu` its baseline does without."""
+        """Its `cpu` less that of its baseline."""
         added = self.cell.added("testbed", self._cpu_metric[0])
         return intervals.arithmetic(added) if added else None
 
@@ -162,7 +162,7 @@ def costs(study: Study) -> list[Cost]:
 
 
 def _costs(results: ResultSet) -> list[Cost]:
-    # Cells are beside each other where they share a workload and agree on the parameters that both have.
+    # A cell is compared with those that have its workload and agree on the parameters that both have.
     with_rules: dict[str, list[tuple[CellResult, str]]] = defaultdict(list)
     efficacy: dict[str, list[CellResult]] = defaultdict(list)
     references = [cell.baseline for cell in results.cells if cell.baseline]

@@ -17,7 +17,7 @@ def finish(path: str | Path) -> None:
         terminal.show(report, console := Console())
         if isinstance(original := stored.run.request.get("repeats"), str):
             _hold_against(original, report.study, console)
-    finally:  # a closed pipe must not cost the files
+    finally:  # write the files even if stdout is a closed pipe
         export.results_csv(stored.path)
         export.page_only(report, stored.path)
 

@@ -36,7 +36,7 @@ class _Card:
 
     @property
     def warnings(self) -> list[str]:
-        """Those that hold for all of its workloads. The others stand above, with the workloads' names."""
+        """The warnings that apply to all its workloads. The page lists the others above the cards."""
         first, *others = [protection.idle_rules(cell.rules) for cell in self.cells]
         idle = [warning for warning in first if all(warning in each for each in others)]
         return idle + (["other rules"] if any(cost.other_rules for cost in self.costs) else [])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tollgate_analysis.cells import Sample
 
-# The first of these time series that a workload's trials recorded stands for it over time.
+# A workload's figure over time shows the first of these series that its trials recorded.
 OVER_TIME = {
     ("security", "rx_bytes"): "Traffic into the security node",
     ("server", "cpu_utilisation"): "Server CPU",
@@ -32,7 +32,7 @@ def stored(role: str, metric: str, unit: str) -> Quantity:
 
 
 def _headline(higher_is_better: bool) -> Quantity:
-    """For ratios: a paper may give as a time what a workload gives as a rate, or the reverse."""
+    """The headline, inverted where a paper gives a time and the workload a rate, or the reverse."""
 
     def read(sample: Sample) -> float | None:
         value = sample.headline

@@ -148,7 +148,7 @@ class Trial(Record):
     rules: RuleCounts | None = None
     hits: list[RuleHit] | None = None  # None where the defence cannot tell
     encrypted: bool = False
-    headline: str  # the metric that stands for the workload
+    headline: str  # the workload's main metric
     higher_is_better: bool
     saturated: str | None = None  # a role, or "host" when the roles together filled the host's CPUs
     notes: list[str] = []  # what a reader has to know about the value

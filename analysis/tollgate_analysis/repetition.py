@@ -77,7 +77,8 @@ def show(original: Study, repeat: Study, console: Console) -> None:
     for line in caveats.of_runs(original) + caveats.of_cells(costs(original)):
         terminal.say(console, f"In the original: {line}", "yellow")
     other = differences(original.folders[0], repeat.folders[0])
-    if len(repeat.cells) < len(original.cells):  # these cover only what a run uses, so a subset changes them
+    # Repeating a part changes the kit's and the definitions' hashes.
+    if len(repeat.cells) < len(original.cells):
         other = [
             each for each in other if each.what not in ("kit", "definitions") and each.second != "absent"
         ]

@@ -1,5 +1,5 @@
 let
-  # Each brings its baseline. The paper does not measure the further ones.
+  # Each configuration adds its own baseline. The paper does not measure those in `further`.
   papers = [
     "gvisor/none"
     "kata/none"

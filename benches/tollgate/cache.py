@@ -66,7 +66,10 @@ def entry(kind: str, key: str, fill: Callable[[Path], object]) -> Path:
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """A temporary folder on the cache's disk, locked while in use. Unlocked ones are stale, and deleted."""
+    """A temporary folder on the cache's disk, locked while in use.
+
+    Making one deletes the unlocked ones, which killed processes have left.
+    """
     parent = root() / "scratch"
     parent.mkdir(parents=True, exist_ok=True)
     with _locked(parent, fcntl.LOCK_EX):

@@ -8,7 +8,10 @@ from tollgate import interrupts
 
 
 def _use_utf8() -> None:
-    """Results, definitions and users' files are UTF-8 in every locale. Only a terminal has the locale's."""
+    """Switches to UTF-8, which results, definitions and users' files have in every locale.
+
+    Only output to a terminal keeps the locale's encoding.
+    """
     if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
         os.environ["PYTHONUTF8"] = "1"  # the programs that build the kit inherit it
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])

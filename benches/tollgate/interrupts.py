@@ -24,6 +24,6 @@ def seen() -> bool:
 
 
 def honour() -> None:
-    """Raises KeyboardInterrupt if one has come. The first may have been lost to an error during clean-up."""
+    """Raises KeyboardInterrupt if a signal has come, since a failed clean-up can replace that exception."""
     if seen():
         raise KeyboardInterrupt

@@ -150,7 +150,7 @@ in
       };
       bytes = {
         regex = completed;
-        # These two carry no value, so their requests' own lengths count.
+        # LPOP and SADD send no value, so the length of the request itself is counted.
         scale =
           {
             lpop = 26;

@@ -9,7 +9,7 @@ from scipy import special, stats
 
 from tollgate_analysis import intervals, precision
 
-# Each with the geometric mean of its values.
+# Each kind of noise, with its true geometric mean.
 NOISES = {
     "log-normal": (lambda generator: generator.lognormvariate(0, 0.3), 1),
     "gamma": (lambda generator: generator.gammavariate(8, 1), math.exp(special.digamma(8))),

@@ -50,7 +50,7 @@ def test_udp_no_drop_finds_a_shapers_limit_and_says_when_the_generator_was_the_l
     result = tollgate.measure("container/shaper", "--workload", "udp-no-drop", *settings)
     assert result.status == 0, result.stderr
     shaped, plain = result.trial(defence="shaper"), result.trial(defence="none")
-    # In a try of one second, the shaper's queue and bucket take in 6% more.
+    # In a try of one second, the shaper's queue and token bucket let 6% more than its rate through.
     assert 0.5 * 20e6 < value(shaped, "throughput") < 1.1 * 20e6
     assert value(shaped, "throughput") == pytest.approx(value(shaped, "frame_rate") * 512 * 8)
     assert value(shaped, "loss") <= 0.01

@@ -10,7 +10,7 @@ from support.command import value
 
 pytestmark = pytest.mark.live
 
-# Wide enough for any host, and too narrow for a wrong unit. kernbench is left out: it fetches Linux's source.
+# These ranges fit any host, but catch a wrong unit. kernbench is left out: it fetches Linux's source.
 HEADLINES = {
     "syscall": (1e-8, 1e-5),
     "page-fault": (5e-8, 5e-5),

@@ -19,7 +19,7 @@ def test_wrk_s_latencies_are_those_of_its_requests(tollgate):
     buckets = [tuple(map(int, row)) for row in re.findall(r"^histogram (\d+) (\d+)$", printed, re.MULTILINE)]
     assert sum(count for _, count in buckets) == value(trial, "requests")
     assert buckets[-1][0] >= 300_000
-    # One request at a time. With wrk's correction, the product is above 10.
+    # With one request at a time, mean latency times rate is at most 1. wrk's correction would give over 10.
     assert value(trial, "latency_mean") * value(trial, "rate") <= 1
 
 

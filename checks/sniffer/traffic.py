@@ -117,7 +117,7 @@ class Traffic:
         ]
 
     def lap(self, port):
-        """Once the addresses are used up, they serve again with other ephemeral ports."""
+        """An offset for ephemeral ports, which keeps flows distinct once the addresses have to be reused."""
         return 2 * self.made // 65000 * 500 if port > 1024 else 0
 
     @staticmethod

@@ -94,7 +94,8 @@ def inject_each(hosts, job):
 
     passed = []
     for packet in map(bytes.fromhex, job["packets"]):
-        # Packets keep their order, so one that has not come out before the fence never will.
+        # A clean packet, the fence, follows each. Packets keep their order, so one that has not come out
+        # before the fence was dropped.
         inject(packet)
         inject(fence)
         seen = set()

@@ -156,7 +156,7 @@ let
       name: entry:
       let
         resolved = resolve kind name entry { };
-        # A workload uses its data folder if moving that folder changes it.
+        # A workload uses its data folder if its definition changes when `data` has another value.
         disk = resolved != resolve kind name entry { data = "/elsewhere"; };
       in
       if kind == "workloads" then resolved // { inherit disk; } else resolved

@@ -5,7 +5,7 @@ let
   inherit (inputs.nixpkgs) lib;
   system = "x86_64-linux";
 
-  # Equal in two evaluations of a flake unless an input was overridden in one.
+  # Identifies the inputs, so that a later evaluation can tell if one of them was overridden.
   pins = lib.mapAttrs (_: input: input.narHash) { inherit (inputs) self nixpkgs microvm; };
 
   # Hashes the store paths in a value. The result does not depend on them, so nothing is built for it.

@@ -16,7 +16,7 @@ def main(programs: Path, expression: str, recipe: str) -> int:
     # Roots in the cache keep the garbage collector off the kit until `tollgate clean`.
     root = cache.root() / "nix" / cache.digest(recipe, request)[:24]
     root.parent.mkdir(parents=True, exist_ok=True)
-    # Only a --with file can change between two runs with the same recipe and request.
+    # Reuse the earlier result, unless the request has --with files: only those can have changed since.
     if root.exists() and not json.loads(request)["extensions"]:
         print(root.readlink())
         return 0

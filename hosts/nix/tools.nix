@@ -28,7 +28,7 @@ let
     ]
     ++ lib.attrVals devPackages ps
   );
-  # The implementation that hosts without Nix get from crates.io.
+  # The Rust implementation, which hosts without Nix build from its crate too.
   nixfmt = pkgs.nixfmt-rs;
   linters = [
     nixfmt

@@ -18,7 +18,7 @@ in
   description = "ModSecurity with the OWASP Core Rule Set, in nginx as a transparent proxy";
   heavy = true;
   packages = {
-    # Under other names, since a workload may bring the plain nginx.
+    # The programs get names of their own, since a workload may bring the plain nginx.
     nix = [
       (
         pkgs:

@@ -20,13 +20,13 @@ let
     }:
     let
       rule = text: "add rule ip tollgate forward ${text}";
-      # Just ahead of the iptables table that a queue in this place of a chain would have.
+      # Run just before the iptables table that an NFQUEUE defence would use at this position in a chain.
       priority = elemAt [
         (-151)
         (-1)
         49
       ] position;
-      # The proof's come last, so that its probes walk the whole list.
+      # The proof's rules come last, so that its probes walk the whole list.
       targets =
         genList target params.count
         ++

@@ -1,5 +1,5 @@
 import ./suricata/af-packet.nix
-  # One link carries both directions.
+  # Capturing on one interface is enough, since both directions cross it.
   (
     { links, ... }:
     [

@@ -12,7 +12,7 @@
     {
       allowed = "";
       forbidden = "";
-      # JSON is YAML.
+      # JSON is valid YAML, so toJSON can write the policy.
       "policy.yaml" = builtins.toJSON {
         apiVersion = "cilium.io/v1alpha1";
         kind = "TracingPolicy";
@@ -50,7 +50,7 @@
       "--tracing-policy=${dir}/policy.yaml"
       "--server-address=unix://${dir}/socket"
       "--export-filename=${dir}/events.json"
-      # The proof reads this file, so it holds the agent's children and not all of theirs.
+      # The proof reads this file, so keep it small: log only the processes that the agent starts.
       ''--export-allowlist={"event_set":["PROCESS_EXEC"],"parent_binary_regex":["python"]}''
       "--export-file-max-size-mb=1000"
     ];

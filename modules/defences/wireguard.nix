@@ -1,5 +1,5 @@
 let
-  # The driver turns this off when its device comes up, and leaves it so.
+  # WireGuard turns this sysctl off when its device comes up, and never turns it back on.
   redirects = "/proc/sys/net/ipv4/conf/all/send_redirects";
 in
 import ./tunnel/common.nix {

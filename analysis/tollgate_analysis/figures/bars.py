@@ -69,7 +69,7 @@ def cost(study: Study, found: list[Cost]) -> Figure:
     style, cost_of = styles.of(study), {each.cell: each for each in found}
     cells, cut = _fitting([each.cell for each in found if each.cell.ratio])
     unusual = {cell.unusual_baseline for cell in cells}
-    # One reference for all of them goes into the axis's title.
+    # If all cells have the same unusual baseline, name it once, in the axis's title.
     shared = unusual.pop() if len(unusual) == 1 else ""
 
     def bar(cell: CellResult) -> Bar:

@@ -18,7 +18,7 @@ from tollgate_analysis.quantities import OVER_TIME
 from tollgate_analysis.records import Histogram, Series, Value
 from tollgate_analysis.study import Study
 
-# Percentiles up to the median in even steps, and then with ten steps for each further nine.
+# Even steps up to the median. After that, ten steps from 90 to 99, ten from 99 to 99.9, and so on.
 _PERCENTILES = [1, 5, 10, 20, 30, 40, 50, *(100 - 10 ** (n / 10) for n in range(16, -21, -1))]
 _TICKS = (0, 50, 90, 99, 99.9, 99.99)
 _RATES = {"B": (8, "bit/s"), "s": (1, "CPUs")}  # by a total's unit: the factor and unit of its rate
@@ -167,7 +167,7 @@ def _nines(percentile: float) -> float:
 
 
 def _from_histograms(histograms: list[Histogram]) -> list[tuple[float, Estimate]]:
-    """The percentiles that even the trial with the fewest requests has a sample beyond."""
+    """Latency by percentile, as far into the tail as the trial with the fewest requests has samples."""
     totals = [list(itertools.accumulate(each.counts)) for each in histograms]
     fewest = min(each[-1] for each in totals)
     points = []

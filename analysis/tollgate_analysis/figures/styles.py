@@ -34,7 +34,7 @@ _MARKERS = "vPX<>*pd"
 
 
 def of(study: Study) -> Styles:
-    """From all that was measured, so that every selection of the same results agrees."""
+    """Assigns styles over all that was measured, so that a defence looks the same in every selection."""
     names = sorted({_subject(cell) for results in study.sets for cell in results.measured} - _FIXED.keys())
     styles = _FIXED | dict(zip(names, _spare(), strict=False))
     return lambda cell: styles[_subject(cell)]

@@ -11,11 +11,11 @@ from tollgate_analysis.records import RuleHit
 WITHIN, REGRESSION, UNCLEAR = "within the threshold", "regression", "cannot tell"
 WORST_FIRST = (REGRESSION, UNCLEAR, WITHIN)
 
-MOST_TRIALS = 200  # that it is worth advising
+MOST_TRIALS = 200  # the largest number of trials that the gate advises
 MORE_HITS = 2  # a count has risen if every new trial has this many times that of any old one
 MOST_MARKERS = 50  # that a proof adds to a defence's own counts in one trial, with retransmissions
 
-# Proofs that show less than the others do, which all show that something was stopped.
+# These proofs rank below all others, since they do not show that anything was stopped.
 _WEAKER_PROOFS = {"passes": 0, "alerts-marker": 1}
 
 
@@ -31,12 +31,12 @@ class Change:
 
     @property
     def remark(self) -> str:
-        """A lower cost is called an improvement only if nothing else is to be said."""
+        """The remarks, or "improved" if the cost fell and there is no other remark."""
         faster = self.slowdown and self.slowdown.high is not None and self.slowdown.high < 1
         return "; ".join(self.remarks) or ("improved" if faster else "")
 
     def at_best(self, verdict: str, remark: str) -> "Change":
-        """The remark that decides the verdict comes first."""
+        """Worsens the verdict to `verdict` if it is better than that. The deciding remark comes first."""
         if WORST_FIRST.index(verdict) < WORST_FIRST.index(self.verdict):
             return replace(self, verdict=verdict, remarks=(remark, *self.remarks))
         return replace(self, remarks=(*self.remarks, remark))
@@ -173,7 +173,7 @@ def _per_unit_of_work(cell: CellResult, sid: int, effect: str) -> list[float]:
 
 
 def _counter_rise(old: CellResult, new: CellResult, counter: str) -> str:
-    """For trials without counts by rule, the defence's own total has to do."""
+    """Compares the defence's own totals, for trials that have no counts by rule."""
     before, after = (
         cell.values("security", f"defence_{counter}")
         or cell.values("security", f"defence_{counter}_whole_trial")

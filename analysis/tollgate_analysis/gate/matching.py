@@ -96,7 +96,7 @@ def within(run: Study, old: str, new: str, threshold: float) -> Comparison:
 
 def match(old: Study, new: Study) -> list[Match]:
     """Each cell that has a cost, beside its counterpart in the other run, if there is one."""
-    # Only swept parameters tell cells apart. A change to any other one is what the gate is asked about.
+    # Match on swept parameters only. A change to any other parameter is what the gate has to judge.
     swept: dict[tuple[str, str], set[str]] = defaultdict(set)
     for cell in old.cells + new.cells:
         swept[cell.setup, cell.first.workload].update(cell.swept)

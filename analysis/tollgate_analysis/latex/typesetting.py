@@ -19,7 +19,7 @@ SHORT_TEXT = 10  # a column of texts up to this length does not wrap
 MOST_DECIMALS = 3
 
 _WRAPPING = r">{\raggedright\arraybackslash\hangindent=1em}X"
-# Up to a separator if that is near, and otherwise four characters.
+# A long word may break after each piece: up to the next separator if that is near, or else four characters.
 _PIECE = re.compile(r"[a-z0-9]{1,11}(?:[/_.=,+-]|$)|.{1,4}")
 _ROWS: TableFormat = simple_separated_format(" & ")
 _ESCAPES = str.maketrans(
@@ -32,7 +32,7 @@ _ESCAPES = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         '"': r"\texttt{\char34}",
-        # After a line break these would be read as its arguments.
+        # LaTeX would read these as arguments of a line break that comes before them.
         "[": "{[}",
         "]": "{]}",
         "*": "{*}",

@@ -54,7 +54,7 @@ class Catalogue:
         try:
             text = self._ask()
         except UsageError:
-            # If a default of the wrong type made a function fail, name the default.
+            # A default of the wrong type can make an entry's function fail. Then report the default.
             for name, answer in json.loads(self._ask(paramsOnly=True)).items():
                 with suppress(ValidationError):
                     _check_defaults(name, Runnable.model_validate_json(json.dumps(answer)))

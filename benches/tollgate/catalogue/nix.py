@@ -26,7 +26,7 @@ HINTS = {
 
 
 def outline(files: Sequence[Path] = ()) -> dict[str, Any]:
-    """The catalogue with the kit's extensions and these, unchecked."""
+    """The catalogue with the kit's extensions and `files`, without validation."""
     manifest = os.environ.get("TOLLGATE_KIT")
     extensions = json.loads(Path(manifest).read_bytes())["extensions"] if manifest else []
     return dict(json.loads(evaluate(json.dumps({"extensions": [*extensions, *map(str, files)]}))[0]))
@@ -34,7 +34,7 @@ def outline(files: Sequence[Path] = ()) -> dict[str, Any]:
 
 @cache
 def evaluate(request: str) -> tuple[str, str]:
-    """The answer, and what Nix logged."""
+    """Evaluates a JSON request. Returns Nix's output and its log."""
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
         file.write(request)
         file.flush()

@@ -50,7 +50,7 @@ def _without_unit(key: str, param: Param, text: str) -> float:
 
 
 def spelled(param: Param, value: float) -> str:
-    """As --set takes it: in the largest of the parameter's units that gives at least 1."""
+    """The value as --set takes it, in the largest of the parameter's units that gives at least 1."""
     units = sorted((factor, suffix) for suffix, factor in param.units.items()) if value else []
     factor, suffix = max((unit for unit in units if unit[0] <= value), default=units[0] if units else (1, ""))
     return f"{(Decimal(str(value)) / Decimal(str(factor))).normalize():f}{suffix}"

@@ -24,7 +24,7 @@ CAUSES = {
 
 
 def _bare(annotation: Any) -> Any:
-    """The type inside Annotated and Optional."""
+    """The type without its Annotated and Optional wrappers."""
     members = [member for member in get_args(annotation) if member is not NoneType]
     alone = get_origin(annotation) in (Union, UnionType) and len(members) == 1
     return _bare(members[0]) if alone or get_origin(annotation) is Annotated else annotation

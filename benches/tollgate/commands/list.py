@@ -45,7 +45,7 @@ def command(name: str | None, extensions: tuple[Path, ...]) -> None:
         return
 
     prerequisites.install(prerequisites.NIX)
-    # Checking takes longer than all the rest, and only the user's files need it.
+    # Validation takes longer than the rest of this command, and only the user's files need it.
     known = options.catalogue(extensions).all.model_dump() if extensions else nix.outline()
     sections = [_section("Configurations", known["configurations"])]
     for title in ("platforms", "defences", "workloads", "suites", "settings"):

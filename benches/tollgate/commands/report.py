@@ -72,7 +72,7 @@ def command(
     if as_json and out is None:
         click.echo(export.as_json(report))
         return
-    # The report in a results folder is always the whole one.
+    # A partial or relabelled report must not replace the full one in the results folder.
     in_place = out is None and len(folders) == 1 and not (configs or workloads or labels or against)
     out = folders[0] if in_place else out or Path("report")
     try:
@@ -80,7 +80,7 @@ def command(
             click.echo(export.as_json(report))
         else:
             terminal.show(report, Console())
-    finally:  # a closed pipe must not cost the files
+    finally:  # write the files even if stdout is a closed pipe
         if in_place:
             export.results_csv(out)  # a killed run has not written it
         export.everything(report, out, workers=min(os.cpu_count() or 1, MOST_WORKERS))

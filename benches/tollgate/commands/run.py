@@ -146,7 +146,8 @@ def command(
     stored_plan = resume and not (configs or suite or source)
     if resume:
         out = out or store.latest()
-    # Beside a full command, --resume starts the run if there is none yet, so a batch job can be queued again.
+    # With a full command line, --resume starts the run if it does not exist yet. A batch job can then be
+    # queued again unchanged.
     resumed = StoredRun(out) if out and resume and (stored_plan or store.started(out)) else None
     repeated = StoredRun(source) if source else None
     named = list(

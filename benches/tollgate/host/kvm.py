@@ -20,7 +20,7 @@ def forbidden(root: bool) -> bool:
 
 
 def known(root: bool = False) -> Accelerator | None:
-    """None until a guest has been tried since the host booted."""
+    """Whether KVM works, or None if no guest has been tried since the host booted."""
     if forbidden(root) or not DEVICE.exists():
         return "tcg"
     if not (folder := cache.location("kvm", _cache_key())).is_dir():

@@ -26,7 +26,7 @@ def needed(why: Sequence[str]) -> Privilege:
 
 
 def sudo(purpose: str, why: Sequence[str]) -> list[str]:
-    """The words to put before a command. Any password is asked for now, while the user is there."""
+    """The sudo prefix for a command. Any password is asked for now, while the user is there."""
     _announce(f"{purpose} with sudo, because {', and '.join(why)}.")
     try:
         refused = bool(subprocess.run(["sudo", "true"]).returncode)
@@ -43,7 +43,7 @@ def _announce(message: str) -> None:
 
 
 def prefix(why: Sequence[str]) -> list[str]:
-    """The words that make a command root enough to build the testbed."""
+    """The prefix that gives a command the privilege to build the testbed: sudo, unshare or nothing."""
     if os.geteuid() == 0:
         return []
     return sudo("The testbed is made", why) if why else ["unshare", "--map-root-user"]

@@ -15,7 +15,10 @@ from tollgate.planning.selection import Selection
 
 
 def read_rules(selection: Selection) -> Plan | None:
-    """The whole plan, if the user gave rules or their settings. Reading those takes the kit's sniffer."""
+    """The resolved plan if the user gave rules or rule settings, and otherwise None.
+
+    Reading rules needs the kit's sniffer, so this may build the kit.
+    """
     if not selection.has_rule_inputs:
         return None
     prerequisites.install(prerequisites.FOR_CONTAINERS)

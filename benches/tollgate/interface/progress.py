@@ -70,7 +70,8 @@ class Progress:
         self._expected += self._overhead * sum(map(self._duration.trial, cells))
 
     def _status(self) -> str:
-        # Scales the estimate by the pace so far. A minute on both sides keeps it steady in the first trials.
+        # Scale the estimate by the pace so far. Adding a minute to both times keeps the pace steady during
+        # the first trials.
         pace = (time.monotonic() - self._began + 60) / (self._expected_so_far + 60)
         left = clock(max(0, self._expected - self._expected_so_far) * pace)
         return f"[{self._done}/{max(self._total, self._done)}, {left} left]"

@@ -17,7 +17,8 @@ def _forward_input(node: Node) -> None:
     with suppress(OSError, TrialError):
         while True:
             data = os.read(0, 1 << 16)
-            # Not `call`, whose time limit would end the input while the command does not read.
+            # `submit` has no time limit. That of `call` would end the input if the command is slow to read
+            # it.
             node.submit("terminal.write", base64=base64.b64encode(data).decode()).exception()
             if not data:
                 return

@@ -31,7 +31,7 @@ class Machine(Manifest):
 class Kit(Manifest):
     format: Literal[1]
     source: str
-    # Stands for the software. Kits that differ only in which of the built-in entries they hold have the same.
+    # Identifies the software. Kits that differ only in which built-in entries they hold have the same hash.
     hash: str
     revision: str | None
     versions: dict[str, str]

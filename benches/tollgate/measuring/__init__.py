@@ -1,1 +1,1 @@
-"""Trials: the load, the counters and the accounts."""
+"""Runs one trial: its load, its counters and its proofs."""

@@ -28,7 +28,7 @@ def store(found: TrialResult, defence: RunningDefence, counted: Mapping[str, flo
 
 
 def gaps(found: TrialResult, name: str, counted: Mapping[str, float], moved: float) -> Iterator[str]:
-    """Where a defence's counters fall short of the bytes that the workload `moved` meanwhile."""
+    """Yields a message if the defence's counters do not account for the bytes that the workload `moved`."""
     if (bypassed := counted.get("bypassed_bytes", 0)) > NEGLIGIBLE * moved:
         yield f"{name} itself counted {decimal(int(bypassed))} as passed without inspection."
     elif "missed" in counted:

@@ -18,7 +18,7 @@ class Dropped(TrialError):
 
 
 class Hits:
-    """Counts only inside `counting`, so that the proof's own traffic stays out."""
+    """Alerts and drops by rule. It counts only inside `counting`, which leaves out the proof's traffic."""
 
     def __init__(self, defences: Sequence[RunningDefence], blockable: bool) -> None:
         self._defences = defences
@@ -44,7 +44,7 @@ class Hits:
 
     @contextmanager
     def counting(self) -> Iterator[None]:
-        """A drop explains whatever else fails inside, so it is raised in that failure's place."""
+        """Counts during the block. If the block fails and a rule has dropped traffic, it reports the drop."""
         self._last = self._totals()
         try:
             yield
@@ -76,7 +76,7 @@ class Hits:
             raise Dropped(f"the workload's own traffic was dropped by {', '.join(rules)}{more}.")
 
     def forget(self) -> None:
-        """A server loads its data once for many trials, so alerts on that belong to none of them."""
+        """Discards the counts so far. A server loads its data once, so alerts on that belong to no trial."""
         self._matches.clear()
         self._drops.clear()
 

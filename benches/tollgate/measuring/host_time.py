@@ -11,10 +11,10 @@ from tollgate_agent.counters import PF_KTHREAD, TICK
 
 @dataclass(frozen=True)
 class KernelThreads:
-    """Seconds of CPU time. Threads that are bound to the roles' CPUs are left out."""
+    """The CPU time of kernel threads, in seconds, without those that are bound to the roles' CPUs."""
 
     elsewhere: float  # of those that are bound to other CPUs, as WireGuard's workers are
-    anywhere: float  # of those that run on both, as vhost's do before Linux 6.4
+    anywhere: float  # of those that can run on any CPU, as vhost's do before Linux 6.4
 
 
 @dataclass(frozen=True)

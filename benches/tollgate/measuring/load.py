@@ -21,7 +21,7 @@ STALLED = 20  # packets a second; fewer are only retransmissions
 
 
 class Load:
-    """A tool that takes a count and no duration gets the count that the warm-up's pace suggests."""
+    """Runs the client. If its tool takes a count and no duration, the count comes from the warm-up's rate."""
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class Load:
         self.elapsed = 0.0  # seconds, over all its runs
 
     def warm_up(self, seconds: float) -> float:
-        """The bytes that it moved."""
+        """Runs the warm-up, and returns the bytes that it moved."""
         self.settle()
         moved, end = 0.0, time.monotonic() + seconds
         while True:
@@ -56,7 +56,11 @@ class Load:
                 return moved
 
     def settle(self) -> None:
-        """iperf3 and nuttcp listen anew after each test, which resets a client that comes too soon."""
+        """Waits until the server is idle.
+
+        iperf3 and nuttcp reopen their listening socket after each test, which resets a client that connects
+        too soon.
+        """
         if port := self._job.timed.port:
             self._testbed.nodes["server"].call("processes.await_idle", port=port, timeout=1)
 
@@ -72,7 +76,11 @@ class Load:
         return [*(self.wrap if workload.local else ()), *words]
 
     def _await(self, ends: Sequence[futures.Future[Any]], limit: float, timed: bool) -> None:
-        """Watching costs the defence CPU time, so in the timed window it is done only if the load stalls."""
+        """Waits for the client.
+
+        Calling `watch` costs the defence CPU time, so in the timed window that is done only if the load
+        stalls.
+        """
         pause = 2 if timed else 1
         deadline, last = time.monotonic() + limit, -math.inf
         while not futures.wait(ends, pause, futures.FIRST_COMPLETED).done and time.monotonic() < deadline:

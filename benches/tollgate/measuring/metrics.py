@@ -80,7 +80,7 @@ class Meter:
     @contextmanager
     def window(self, seconds: int) -> Iterator["Window"]:
         """Samples while the block runs. The window gets its values when the block ends."""
-        # Never so long that a RAPL counter could wrap twice.
+        # At most 10 s, so that a RAPL counter cannot wrap twice between two samples.
         interval = min(max(1 if self._emulated else 0.5, seconds / 100), 10)
         began, before = time.monotonic(), host_time.read()
         self._results(
@@ -108,7 +108,8 @@ class Meter:
         kernel = after.kernel_since(before, placement.all_cpus)
         for role, target in self._targets.items():
             recording = _recording(role, stopped)
-            # Which CPUs the other processes used is not known, so their sum tells only for the whole host.
+            # We do not know which CPUs other processes ran on, so their time is usable only if the samples
+            # cover the whole host.
             whole_host = "other_user" not in recording.samples[0]
             window.usages[role] = Usage(
                 role, target.scope, recording, target.allotted, everyone if whole_host else None, kernel

@@ -34,7 +34,7 @@ def raw_files(workload: Workload, output: Output, count: int) -> dict[str, str]:
 
 
 def joined(stdout: str, stderr: str) -> str:
-    """One after the other, so that a warning in the middle of a JSON document does not break it."""
+    """Concatenates the streams. Interleaved, a warning could land in the middle of a JSON document."""
     return f"{stderr}\n{stdout}"
 
 

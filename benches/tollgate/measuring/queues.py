@@ -29,7 +29,8 @@ class QueueAccount:
         self._testbed = testbed
         # Other defences and real NICs cut GSO packets up after the queue, so more leave than were queued.
         self._comparable = alone and defence.resolved.role == "security" and not testbed.hosts
-        # In this order, a packet that crosses between two readings never counts against the defence.
+        # Read the queues before the links here, and after them in `unjudged`. A packet that crosses between
+        # two readings then never counts against the defence.
         self._before = self._state()
         self._sent_before = self._sent()
 
@@ -58,7 +59,8 @@ class QueueAccount:
         before, after = self._before, self._state()
         overruns = after.overruns - before.overruns
         passed = overruns - (after.dropped - before.dropped)
-        # A full queue leaves no trace at all, nor does a packet that is never sent to the queue.
+        # A packet that bypasses a full queue, or is never sent to the queue, is in no counter. So compare the
+        # packets that left the node with those that were queued.
         if self._comparable:
             ids = zip(before.numbered, after.numbered, strict=False)
             queued = sum((now - then) % (1 << 32) for then, now in ids)

@@ -45,7 +45,7 @@ class Rerun:
         return [protocol for protocol in PROTOCOLS if counts[protocol] > MINOR * total]
 
     def wait(self, seconds: float) -> None:
-        """Until the load is so old."""
+        """Sleeps until the load has run for `seconds`."""
         time.sleep(max(0, self.began + seconds - time.monotonic()))
         if self.client.ended.done():
             raise NoLoad("the client had ended")
@@ -71,7 +71,7 @@ class Reruns:
         self.forwarded = 0.0  # a lower bound of the payload that the reruns sent through the node
 
     def depth_time(self, sender: Role) -> float:
-        """How long the load runs before this direction is marked, in proportion to its bytes."""
+        """Seconds of load before this direction is marked: its share, by bytes, of the proof's time."""
         budget = self._load.elapsed * conventions.PROOF_SHARE / (1 - conventions.PROOF_SHARE)
         return max(
             SHORTEST, min(self._seconds, budget * self.timed[sender] / max(1, sum(self.timed.values())))
@@ -79,7 +79,10 @@ class Reruns:
 
     @contextmanager
     def running(self) -> Iterator[Rerun]:
-        """Afterwards the client is gone, and the server is either as it was or stopped."""
+        """Runs the client.
+
+        Afterwards it is killed, and a server that does not recover from that is stopped.
+        """
         testbed, job = self._testbed, self._job
         with self._servers.serving(job, self._load.wrap) as server:
             self._load.settle()
@@ -118,7 +121,8 @@ class Reruns:
 
     def _recovered(self, server: Service, age: float) -> bool:
         if "server" in self._testbed.opaque:
-            # Its sockets cannot be reached. A server that holds data is expected to cope with a lost client.
+            # A sandbox's sockets cannot be inspected. Assume that a server with loaded data, such as a
+            # database, copes with a lost client, and restart any other.
             return bool(self._job.timed.load)
         wanted = {"folder": conventions.folder(self._job.name), "timeout": self._testbed.timeout / 8}
         return bool(server.node.call("flows.recover", age=age, **wanted)) and not server.ended.done()

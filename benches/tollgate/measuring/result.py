@@ -27,7 +27,7 @@ class TrialResult:
     raw: dict[str, str | bytes] = field(default_factory=dict)
     # The defence may go on blocking the flows that the proof marked, so no later trial may use their ports.
     marked: set[Flow] = field(default_factory=set)
-    restart_defence: bool = False  # it may go on blocking more than those
+    restart_defence: bool = False  # the defence may be blocking more than the marked flows
 
     def value(self, role: str, name: str) -> float:
         """0 for an unknown value, so that a check on it fails."""

@@ -89,7 +89,11 @@ class TrialRun:
                         service.require_running(subject)
 
     def _measure_on_sound_server(self, servers: Servers) -> Load:
-        """A server may fail late over a client that a proof killed, which is not this trial's fault."""
+        """Measures, with a second try if the warm-up fails on a server whose last client was killed.
+
+        An earlier proof killed that client, and a server may fail over it late, which is not this trial's
+        fault.
+        """
         interrupted = self._job.name in servers.interrupted
         servers.interrupted.discard(self._job.name)
         try:
@@ -143,7 +147,8 @@ class TrialRun:
         found, local = self._found, self._job.timed.local
         prompt = [each for each in self._defences if not each.resolved.definition.lag]
         queued = [each for each in self._provers if each.defence.resolved.definition.queues and not local]
-        # A count that was too small ends the window early, and then tells the right one.
+        # If the count of requests was too small, the window ends early. Try again with the rate that it
+        # showed.
         for _ in range(3 if load.counted else 1):
             for prover in self._provers:
                 prover.arm()
@@ -178,7 +183,8 @@ class TrialRun:
         for prover in self._provers:
             defence, moved = prover.defence, self._found.value("client", "bytes")
             if defence.resolved.definition.lag:
-                # Counters that are published late cannot be cut at the window's edges.
+                # Counters that are published late cannot be read at the window's edges, so they cover the
+                # whole trial.
                 whole = moved + self._untimed
                 self._counted[defence.name] = defence.counters.published_rise(whole)
                 moved = whole if defence.counters.declares("bytes") else moved

@@ -15,7 +15,7 @@ Scope = Literal["machine", "processes", "host"]
 BUSY = ("cpu_user", "cpu_system", "cpu_softirq")
 DOMAINS = ("package", "core", "dram")
 EVENTS = ("context_switches", "migrations", *hardware.NAMES)
-SIGNIFICANT = 0.1  # the share of the testbed's CPU time from which other work disturbs it
+SIGNIFICANT = 0.1  # other processes disturb a trial if they use this share of the testbed's CPU time
 LEVELS = ("memory_resident", "memory_kernel", "queue_rx", "queue_tx")  # averaged, where the rest is summed
 
 OF_ALL = {

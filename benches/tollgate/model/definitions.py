@@ -81,7 +81,7 @@ class Param(Definition):
     unit: str = ""  # for that title, if the description does not name it
     default: Value | File | None
     type: Literal["bool", "int", "float", "string", "file", "path"] | None = None
-    units: dict[str, float] = {}  # suffixes, one of which a value has to have, and their factors
+    units: dict[str, float] = {}  # the suffixes that a value may have, with their factors; one is required
     converter: Name | None = None  # of a file: the program in `build.host` whose output the roles get
     min: float | None = None
     max: float | None = None
@@ -225,7 +225,7 @@ class ProofSpec(Definition):
     process: ProcessView | None = None
     rate: float | None = Field(default=None, gt=0)  # bit/s
     burst: float = Field(default=0, ge=0)  # bytes
-    port: int | None = Field(default=None, ge=1, le=65535)  # UDP to it has to be dropped
+    port: int | None = Field(default=None, ge=1, le=65535)  # a UDP port that the defence has to block
     path: str | None = Field(default=None, pattern="^/")  # of the marked HTTP request
     status: int = Field(default=403, ge=300, le=599)  # the HTTP status that refuses it
     ports: list[int] = []  # the server ports that the defence guards; empty for all
@@ -280,7 +280,8 @@ class Workload(Runnable):
     server: Command | None = None
     port: int | None = Field(default=None, ge=1, le=65535)  # the server is ready once it listens here
     ready: Ready = Ready()  # for a server without such a port
-    addresses: int | None = Field(default=None, ge=1)  # the client sends from this many; None: from its own
+    # The number of client addresses that it sends from; None for the primary alone.
+    addresses: int | None = Field(default=None, ge=1)
     flows: list[Flow] = []  # besides TCP to `port`
     load: Commands = []  # in the client role, once the server is ready
     client: Command
@@ -335,7 +336,8 @@ class Platform(Entry):
     heavy: bool = False
     runtime: Command | None = None  # the server's OCI runtime, with its global options
     shim: str | None = None  # or its containerd shim
-    own_kernel: bool = Field(default=False, alias="ownKernel")  # that runtime gives the server one
+    # Whether that runtime gives the server a kernel of its own.
+    own_kernel: bool = Field(default=False, alias="ownKernel")
     kernel: PerSource | None = None
     cmdline: list[Word] = []
     qemu: PerSource | File | str | None = None

@@ -15,7 +15,7 @@ class Job:
     name: str
     timed: Workload
     warmup: Workload
-    rerun: Workload  # as `timed`, but long enough for the proof to end it
+    rerun: Workload  # like `timed`, but it runs until the proof kills it
     files: Mapping[str, bytes]  # its `files` and file parameters, by their paths in the roles
     converted: Mapping[str, Path] = field(default_factory=dict)  # the same, for files too large for memory
 

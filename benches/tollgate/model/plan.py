@@ -25,7 +25,7 @@ class LargeInput:
 class Inputs:
     """The user's files, by name under inputs/. They keep their relative places, which Nix paths rely on."""
 
-    top: Path  # the folder that inputs/ stands for
+    top: Path  # the original folder that the paths under inputs/ are relative to
     files: dict[str, bytes]
     executable: frozenset[str]
     large: Mapping[str, LargeInput] = field(default_factory=dict)

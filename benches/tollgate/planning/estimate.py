@@ -11,7 +11,7 @@ from tollgate.planning.selection import Selection
 
 @dataclass(frozen=True)
 class Allowance:
-    """Seconds, as seen on two cores."""
+    """The seconds that each step takes, as measured on a host with two cores."""
 
     boot: float
     start: float  # of a defence

@@ -35,12 +35,13 @@ def without_met_needs(known: Definitions, given: Collection[str]) -> Definitions
 
 
 def _missing(need: str, platform: Platform) -> str | None:
-    """The rest of a sentence that starts with the entry's name, or None if the need is met."""
+    """Why the need is not met, worded to follow the entry's name. None if it is met."""
     if need not in features.FEATURES:
         raise unknown("need", need, features.FEATURES)
     feature, driver = features.FEATURES[need], platform.traits
     if driver.remote and feature.remote:
-        # This host's kernel says nothing of a remote one. Without it, the defence will not start.
+        # This host's kernel says nothing about a remote one. If that lacks the feature, the defence fails to
+        # start.
         return None
     in_guest = driver.qemu and feature.in_guest and (driver.guest_per_role or not feature.own_guest)
     return None if in_guest or features.on_host(need) else feature.lack

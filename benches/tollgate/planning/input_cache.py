@@ -26,6 +26,6 @@ def read(file: Path) -> bytes:
 
 
 def tails(name: str) -> list[Path]:
-    """Where a file that another machine had under this path may lie in a copy: a/b/c, b/c and c."""
+    """The places to try for another machine's path: /a/b/c gives a/b/c, b/c and c."""
     parts = [part for part in Path(name).parts if part not in ("/", "..")]
     return [Path(*parts[start:]) for start in range(len(parts))]

@@ -6,7 +6,8 @@ import random
 SHORTEST, MEDIAN, LONGEST = 4, 15, 40
 PORTS = (21, 22, 23, 25, 53, 80, 110, 139, 143, 443, 445, 1433, 3306, 3389, 5060, 6379, 8080)
 TEXT = "eeeeeeettttttaaaaaooooiiiinnnnssssrrrrhhlllddcccuummppffggwybvkxjqz0123456789//..__--==  ACDEGLMPST"
-# Encrypted traffic holds any given 4 bytes once in 4 GB, and 6 bytes in any case within a long run.
+# Random or encrypted traffic contains any given 4 bytes about once in 4 GB. A long run can also hit 6 bytes
+# that are matched without regard to case.
 BY_CHANCE = 6
 
 
@@ -25,7 +26,7 @@ def generate(count: int, seed: int) -> str:
     """Half apply to any port and half ignore case."""
     chance = random.Random(seed)
     literals = sorted((_literal(chance) for _ in range(count)), key=_length)
-    # A literal that random bytes would hit is bound to a port, and to one that carries no such bytes.
+    # Random bytes would match a short literal by chance, so bind it to a port that carries no such traffic.
     short = sum(_length(literal) <= BY_CHANCE for literal in literals)
     rest = literals[short:]
     chance.shuffle(rest)

@@ -69,8 +69,8 @@ class Selection:
             for value in values
         )
         subset = self._subset(experiments)
-        # A shard's split and --common-rules depend on the whole plan. Otherwise the rest of a repeated run
-        # is not planned, so this host need not be able to run it.
+        # When --from repeats part of a run, only that part is planned, so this host need not be able to run
+        # the rest. The exceptions are --shard and --common-rules, which depend on the whole plan.
         narrowed = subset is not None and not (request.shard or request.common_rules)
         if subset and narrowed:
             experiments = subset

@@ -22,7 +22,10 @@ def _units(cells: Sequence[Cell], wanted: int) -> list[set[str]]:
 
 
 def keys(cells: Sequence[Cell], index: int, count: int) -> set[str]:
-    """The cells of shard `index`, from 1. Neither the seed nor the order of `cells` has a say."""
+    """The cells of shard `index`, from 1.
+
+    The split depends neither on the seed nor on the order of `cells`.
+    """
     units = _units(cells, count)
     if len(units) < count:
         raise UsageError(f"--shard {index}/{count}: this plan splits into at most {len(units)}.")

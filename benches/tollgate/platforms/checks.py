@@ -13,7 +13,7 @@ BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
 def _boot(node: Node) -> str:
-    """Tells running kernels apart, also two of one version."""
+    """The kernel's boot id, which tells running kernels apart even if they have the same version."""
     try:
         return node.read(BOOT_ID).strip()
     except NodeError:

@@ -42,7 +42,7 @@ def boot(request: BootRequest) -> Testbed:
     ended = {role: containers[role].start(machine) for role in ROLES}
     nodes = {role: guest.answer(role, machine, containers[role].log) for role in ROLES}
     for role, node in nodes.items():
-        # A virtio port stays open when the container behind it has ended.
+        # A virtio port stays open after its container has ended, so close the channel ourselves.
         ended[role].add_done_callback(lambda _, node=node: node.close())  # type: ignore[misc]
         node.hello(qemu.boot_limit(request.accelerator))
     server = nodes["server"]

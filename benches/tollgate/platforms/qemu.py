@@ -22,7 +22,7 @@ def boot_limit(accelerator: Accelerator | None) -> float:
 
 
 class Guest:
-    """A runner splits its arguments at spaces, so they name files relative to the guest's folder."""
+    """One QEMU process. Its arguments use relative file names, since a runner splits them at spaces."""
 
     def __init__(self, request: BootRequest, role: Role, allotment: Allotment, name: str = "") -> None:
         self._request = request

@@ -98,7 +98,7 @@ class Remote:
         command = [*self._image.environment, *python, f"{package}.lease", json.dumps(lease)]
         ours, theirs = socket.socketpair()
         with theirs, self._log.open("wb") as log:
-            # In a process group of its own, Ctrl-C reaches the harness alone.
+            # ssh gets a process group of its own, so that Ctrl-C reaches only the harness.
             process = subprocess.Popen(
                 self._command("enter", *self._layers, "--", *command),
                 stdin=theirs.fileno(),
@@ -135,7 +135,10 @@ class Remote:
 
 
 def _greeting(channel: socket.socket) -> dict[str, Any] | None:
-    """Reads the lease's one line. It skips a login script's output, and leaves the agent's unread."""
+    """Reads the line that lease.py prints.
+
+    It skips a login script's output, and reads none of the agent's.
+    """
     channel.settimeout(2 * CALL_TIMEOUT)
     with channel.makefile("rb", buffering=0) as lines, suppress(OSError):
         for text in lines:

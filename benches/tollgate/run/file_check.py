@@ -19,7 +19,7 @@ from tollgate.testbed.testbed import Testbed
 
 
 def _to_check(plan: Plan) -> dict[str, list[tuple[ResolvedCell, ResolvedDefence]]]:
-    """By platform, each defence once with each set of files, outside a VM where the plan allows."""
+    """By platform, each distinct defence and set of user files. It prefers a platform without VMs."""
     distinct: dict[Hashable, tuple[ResolvedCell, ResolvedDefence]] = {}
     for cell in sorted(plan.share, key=lambda cell: cell.platform_entry.traits.qemu):
         for each in cell.chain:

@@ -56,7 +56,8 @@ def enter(selection: Selection, role: Role, command: Sequence[str], serve: bool)
                 stack.enter_context(live.servers.serving(job, wrap))
                 _say(f"{job.name}'s client: {shlex.join(job.timed.client).replace(COUNT, '10000')}")
         except TrialError as error:
-            # A shell helps to find out why it failed. A command would silently run without the defence.
+            # Open a shell even though the defence failed, so that the user can find out why. Do not run a
+            # command, which would seem to have run with the defence.
             if command or isinstance(error, NodeError):
                 raise
             _say(f"warning: {cell.config} has not fully started: {error}")

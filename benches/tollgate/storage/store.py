@@ -32,7 +32,7 @@ def started(folder: Path) -> bool:
 
 
 def abandoned(folder: Path) -> bool:
-    """Whether a run claimed the folder, and ended before it had described itself."""
+    """Whether a run created the folder, and ended before it had written run.json."""
     return (folder / PARTIAL).is_file() and not started(folder)
 
 
@@ -184,7 +184,7 @@ class Store:
 
 def _copy(source: LargeInput, copy: Path) -> None:
     copy.parent.mkdir(parents=True, exist_ok=True)
-    # Missing or changed, it is no longer what the run would measure.
+    # If the file has gone or changed since planning, it is no longer what the run would measure.
     with suppress(FileNotFoundError):
         shutil.copyfile(source.file, copy)
         if cache.file_digest(copy) == source.digest:

@@ -30,7 +30,7 @@ def _of_role(testbed: Testbed, role: Role) -> list[str]:
 
 
 def check(testbed: Testbed) -> PlatformCheck:
-    """It looks once. After that, the leak check finds whatever a defence leaves."""
+    """Runs once, at boot. After that, the leak check finds any hook that a defence leaves."""
     roles = [role for role in testbed.nodes if role not in testbed.opaque]
     with ThreadPoolExecutor() as pool:
         found = "\n".join(

@@ -30,7 +30,7 @@ class Snapshot:
     settings: dict[str, str]
 
     def changes(self, clean: "Snapshot") -> list[Item]:
-        """The most telling come first: a rule says more than the chain that holds it."""
+        """What differs from `clean`, the most informative first: a rule before the chain that holds it."""
         added = sorted(self.items - clean.items, key=lambda it: ("policy accept" in it.text, -len(it.text)))
         # An interface that was there before has been changed, and must not be deleted.
         spared = {f"ip link delete {item.link}" for item in clean.items if item.link}
@@ -143,7 +143,7 @@ class LeakCheck:
             list(pool.map(lambda role: self._roles[role].after_start(), roles))
 
     def left(self, roles: Sequence[Role], defences: Sequence[str]) -> str | None:
-        """The end of a sentence that starts with the defence's name, or None if all is clean."""
+        """What the defence left behind, worded to follow its name. None if it left nothing."""
         with ThreadPoolExecutor() as pool:
             found = list(pool.map(lambda role: self._roles[role].left_by(defences), roles))
         changed = (

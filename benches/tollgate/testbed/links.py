@@ -37,7 +37,7 @@ def await_carrier(testbed: Testbed) -> None:
 
 
 def netem(link: Link) -> list[str]:
-    """tc's words for the link's qdisc, or none if it needs none."""
+    """tc's arguments for the link's netem qdisc. Empty if the link needs none."""
     if not (link.delay or link.loss or link.rate):
         return []
     # netem's limit also counts the packets that are being delayed, so it has to leave room for those.
@@ -111,7 +111,10 @@ class LinkSetup:
                 self._set_offloads(role, end.interface, link.offloads)
 
     def _set_netem(self, role: Role, link: Link, was: Link) -> None:
-        """On the client's and the server's way out, which leaves the security node's qdiscs to a defence."""
+        """Sets netem on the client's and the server's egress.
+
+        The security node's qdiscs stay free for a defence.
+        """
         node, (interface,) = self._testbed.nodes[role], self._testbed.interfaces(role)
         if netem(was):
             node.run("tc", "qdisc", "delete", "dev", interface, "root")

@@ -49,7 +49,8 @@ class ControlSocket:
                     return Node(name, self._listener.accept()[0], log)
                 if ended():
                     break
-        # A channel that is closed from the start gives the same message as an agent that dies early.
+        # Return a channel that is already closed, so that the error is the same as for an agent that dies
+        # early.
         ours, theirs = socket.socketpair()
         theirs.close()
         return Node(name, ours, log)
@@ -78,7 +79,7 @@ class RunNamespaces:
         ]
         command += ["unshare", *NAMESPACES, *AGENT, "--port", control.path]
         with log.open("wb") as output:
-            # In a process group of its own, Ctrl-C reaches the harness alone.
+            # The agent gets a process group of its own, so that Ctrl-C reaches only the harness.
             process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, process_group=0
             )

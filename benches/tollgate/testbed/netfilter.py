@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 from tollgate.testbed.node import Node
 
-# An empty chain is still a hook, which later trials would pay for. One that holds other rules stays.
+# Deletes the chain if it is empty, since an empty chain is still a hook that would slow later trials.
 REMOVE = 't=$1 c=$2; shift 2; iptables -t "$t" -D "$c" "$@"; iptables -t "$t" -X "$c" 2>/dev/null || true'
 
 
 @contextmanager
 def rule(node: Node, table: str, chain: str, words: Sequence[str]) -> Iterator[None]:
-    """It goes first in its chain."""
+    """Inserts a rule at the top of its chain, for the duration of the block."""
     node.run("iptables", "-t", table, "-I", chain, *words)
     try:
         yield

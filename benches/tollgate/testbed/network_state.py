@@ -16,7 +16,7 @@ echo @queue; cat /proc/net/netfilter/nfnetlink_queue 2>/dev/null || true
 echo @legacy; cat /proc/net/ip_tables_names 2>/dev/null || true
 """
 
-# What changes by itself: a link's state follows its carrier with a delay.
+# Left out of the comparison, since a link's state follows its carrier with a delay.
 _VOLATILE = re.compile(r" state \w+|NO-CARRIER,| refcnt \d+| linkdown| \[.*\]$")
 
 # By kind: the pattern of a line, and the command that removes it.

@@ -1,4 +1,4 @@
-"""Holds the roles of a booted testbed to the CPUs of its placement."""
+"""Pins the roles of a booted testbed to the CPUs of its placement."""
 
 from tollgate.testbed.testbed import BootRequest, Testbed
 

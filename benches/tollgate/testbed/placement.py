@@ -13,7 +13,7 @@ from tollgate_analysis import records
 
 @dataclass(frozen=True)
 class Placement:
-    """The default places nothing, as on remote hosts."""
+    """The CPUs of each role. The default pins nothing, which suits remote hosts."""
 
     cpus: Mapping[Role, list[int]] = field(default_factory=dict)  # the host's, for its container or its QEMU
     apart: bool = False  # each role has cores of its own
@@ -26,7 +26,7 @@ class Placement:
         return sorted({cpu for cpus in self.cpus.values() for cpu in cpus})
 
     def taskset(self, role: Role) -> list[str]:
-        """Words to put before a command, so that it allocates its memory on the role's NUMA node."""
+        """A taskset prefix for a command, so that it allocates its memory on the role's NUMA node."""
         return ["taskset", "--cpu-list", ",".join(map(str, self.cpus[role]))] if self.cpus else []
 
 
@@ -53,7 +53,7 @@ def _demand(cell: ResolvedCell, accelerator: Accelerator | None) -> int:
 
 
 def _limits(cell: ResolvedCell) -> dict[Role, int]:
-    """The containers whose `cpus` the user has set. That holds even where the roles share their cores."""
+    """The containers whose `cpus` the user has set. That limit applies even where the roles share cores."""
     if not cell.platform_entry.traits.containers:
         return {}
     return {role: cell.allotments[role].cpus for role in ROLES if f"{role}.cpus" in dict(cell.chosen)}

@@ -26,7 +26,7 @@ class Started:
 
 @contextmanager
 def as_workload() -> Iterator[None]:
-    """A failure inside is the workload's, unless a whole role has gone."""
+    """Reports a failure inside the block as the workload's, unless a whole role has gone."""
     try:
         yield
     except NodeError:

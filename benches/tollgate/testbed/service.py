@@ -16,7 +16,7 @@ def place_files(node: Node, files: Mapping[str, bytes]) -> None:
 
 
 class Service:
-    """Starts at once, and returns when it is ready."""
+    """The constructor starts the process, and returns when it is ready."""
 
     def __init__(self, node: Node, name: str, command: Sequence[str], ready: Ready) -> None:
         self.node = node

@@ -59,7 +59,8 @@ class Testbed:
 
     nodes: dict[Role, Node]
     links: Links
-    scope: Literal["machine", "processes"]  # whether a role owns all of /proc's counters, or its processes'
+    # Whether a role's counters are its whole kernel's, or those of its processes.
+    scope: Literal["machine", "processes"]
     accelerator: Accelerator | None
     boot: str = field(default_factory=lambda: secrets.token_hex(4))
     hosts: dict[Role, RealHost] = field(default_factory=dict)  # empty where the harness's host is the testbed

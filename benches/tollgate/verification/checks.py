@@ -155,7 +155,7 @@ def _lost_trials(folder: Path, listed: set[str], witness: str) -> Iterator[str]:
 
 
 def _value_keys(trial: Trial) -> Iterator[int]:
-    """Hashes, since a large run has millions of values."""
+    """A hash of each value, which saves memory: a large run has millions of values."""
     for each in trial.metrics:
         yield hash((trial.config, trial.workload, str(trial.trial), each.role, each.metric, each.value))
 

@@ -35,7 +35,7 @@ def _privilege(binds: Mapping[str, Path]) -> list[str]:
 def entered(
     layers: Sequence[Layer], binds: Mapping[str, Path], workdir: str = "/", network: bool = False
 ) -> Iterator[list[str]]:
-    """The words to put before one command. `binds` maps folders inside to folders outside."""
+    """The prefix for one command. `binds` maps folders inside to folders outside."""
     with cache.scratch() as scratch:
         for number, layer in enumerate(layers):
             (scratch / str(number)).symlink_to(layer.folder())

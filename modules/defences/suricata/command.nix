@@ -63,7 +63,7 @@ in
   "capture.disable-offloading=no"
   "logging.outputs.0=console"
   "logging.outputs.0.console.enabled=yes"
-  # The index is far behind those of a user's own outputs.
+  # Index 99 keeps this output clear of those in a user's suricata.yaml.
   "outputs.99=fast"
   "outputs.99.fast.enabled=yes"
   "outputs.99.fast.filename=${data}/alerts.log"

@@ -41,7 +41,7 @@ counters: {
       ...
     }:
     let
-      # The tuned configuration validates none, so there this would always be 0.
+      # The tuned configuration validates no checksums, so under it this counter would always be 0.
       checksums.invalid_checksums.json = "message.tcp.invalid_checksum";
     in
     [

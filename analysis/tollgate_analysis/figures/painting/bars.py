@@ -74,7 +74,7 @@ def paint(sheet: Sheet, panel: Bars, top: float) -> None:
         if cut:  # the interval goes on past the axis
             axes.plot([end] * len(cut), cut, marker=marker, markersize=3, linestyle="", color="black")
     if log or panel.ratios:
-        # A bar's length means nothing on these axes.
+        # Draw points, since a bar's length means nothing on a logarithmic or ratio axis.
         for style, hollow in dict.fromkeys((bar.style, bar.uncertain) for _, bar, _ in rows):
             points = [
                 (each.value, y) for y, bar, each in rows if (bar.style, bar.uncertain) == (style, hollow)

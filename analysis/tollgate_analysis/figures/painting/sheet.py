@@ -36,7 +36,7 @@ class Sheet:
         )
 
     def heading(self, top: float, text: str, colour: str) -> None:
-        """On a band and not in bold, since embedding a second font doubles the time that a PDF takes."""
+        """Draws a heading on a coloured band. Bold would embed a second font, which doubles a PDF's time."""
         height = LINE * lines(text, 2 * WRAP)
         corner, band = (0, 1 - (top + height - 0.005) / self.height), (height - 0.01) / self.height
         self.figure.add_artist(Rectangle(corner, 1, band, facecolor=colour, linewidth=0))

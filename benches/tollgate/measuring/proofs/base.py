@@ -16,7 +16,7 @@ from tollgate_analysis.records import Check, ProofStatus
 class Prover:
     """A step that fails raises TrialError. Of the steps, only `fire` runs inside the timed window."""
 
-    crosses_links = True  # so it shows nothing for a local workload
+    crosses_links = True  # such a proof shows nothing for a local workload
     counters: tuple[str, ...] = ()  # that the defence has to declare
     fields: tuple[str, ...] = ()  # that the defence's `proof` has to give
 
@@ -39,22 +39,22 @@ class Prover:
         """Between the warm-up and the timed window."""
 
     def fire(self) -> None:
-        """Under the load."""
+        """Runs inside the timed window, under the load."""
 
     def window(self, received: Mapping[Role, float], seconds: float) -> None:
-        """Given the bytes that reached the client and the server in the timed window."""
+        """Receives the bytes that reached the client and the server in the timed window."""
 
     def after(self) -> None:
         """After the timed window, while the server still runs."""
 
     def in_flows(self, reruns: Reruns) -> None:
-        """Last, given the means to run the client again."""
+        """Runs after the timed window. `reruns` starts the client again, so that its flows can be marked."""
 
     def counted(self, counts: Mapping[str, float]) -> None:
-        """Given the rise of the defence's counters."""
+        """Receives the increase of the defence's counters."""
 
     def unjudged(self, packets: int) -> None:
-        """Given the packets that its netfilter queue passed without a verdict in the timed window."""
+        """Receives the number of packets that its netfilter queue passed without a verdict in the window."""
         if packets:
             self.failed_open = True
             self.gaps.append(
@@ -92,7 +92,10 @@ class Prover:
         return "bypassed", reason
 
     def beside_the_path(self, summary: str) -> tuple[ProofStatus, str]:
-        """For steps beside the workload's traffic, which only the defence's count of bytes ties to it."""
+        """The status of a proof whose probes do not travel in the workload's flows.
+
+        It is "proven" only if the defence has a byte counter, which ties it to the workload.
+        """
         if self.defence.counters.declares("bytes"):
             return "proven", f"{summary}, and {self.defence.name} counted the workload's bytes."
         return "probed", f"{summary}. Nothing shows that the workload passed through {self.defence.name}."
@@ -129,7 +132,7 @@ class Unproven(Prover):
 
 
 class OffThePath(Prover):
-    """Stands in for a proof on the links, under a workload that crosses none."""
+    """Replaces a proof that uses the links, when the workload is local and crosses none."""
 
     def shown(self) -> tuple[ProofStatus, str]:
         if self.defence.name == "none":

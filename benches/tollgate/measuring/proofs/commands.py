@@ -44,7 +44,7 @@ class RefusesCommand(Prover):
 
     @property
     def _wrap(self) -> list[str]:
-        """The commands stand for the server, so they are confined as it is."""
+        """The defence's `wrap`, so that the proof's commands are confined as the server is."""
         return self.defence.resolved.wrap if self._role == "server" and self.spec.wrapped else []
 
     def _submit(self) -> list[Future[Any]]:

@@ -1,4 +1,4 @@
-"""A host defence's proof: its two commands, and the kernel's word on the workload's own process."""
+"""A host defence's proof: its two commands, and a check that the workload's own process is confined."""
 
 import re
 
@@ -18,7 +18,10 @@ class Confines(RefusesCommand):
     _seen: dict[int, str] | None = None
 
     def fire(self) -> None:
-        """Only reads a file. The commands would cost the server CPU time that the baseline keeps."""
+        """Only reads a file.
+
+        Running the commands would take CPU time from the server, unlike the baseline.
+        """
         assert self.spec.process
         server = self.testbed.nodes["server"]
         try:

@@ -55,7 +55,10 @@ class Injection:
             yield lambda: netfilter.matched(node, *place) > 0
 
     def mark(self, rerun: Rerun, sender: Role, protocol: Protocol, seconds: float, timed: float) -> Marks:
-        """Once the load has run for `seconds`. The sender sent `timed` bytes in the timed window."""
+        """Marks flows once the load has run for `seconds`.
+
+        `timed` is the sender's bytes in the timed window.
+        """
         node = self._testbed.nodes[sender]
         rerun.wait(seconds / 2)
         old = node.call("flows.connections", folder=self._folder) if protocol == "tcp" else []
@@ -80,7 +83,8 @@ class Injection:
         if not found:
             raise NoLoad("no connection of the workload could be caught")
         self.repeat = lambda: node.call("flows.mark_again", **content)
-        # A long flow grows with the window. Short ones were no longer in the window than they are here.
+        # Estimate the longest flow of the timed window. A flow that was already open halfway through this run
+        # is long-lived, so it is scaled up. A short-lived one is as long here as in the window.
         longest = max(flow["depth"] * (growth if flow["inode"] in old else 1) for flow in found)
         return Marks(
             [Flow(port=flow["port"]) for flow in found], [flow["depth"] for flow in found], int(longest)

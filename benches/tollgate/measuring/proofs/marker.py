@@ -46,7 +46,8 @@ class BlocksMarker(Passes):
         self._depths: list[Depth] = []
         self._unreached: list[str] = []
         self._enforcing = False  # whether it has acted on any marker
-        self._flow: Flow | None = next(iter(job.timed.all_flows), None)  # on which to look into a gap
+        # The flow whose port is probed if a marker gets through.
+        self._flow: Flow | None = next(iter(job.timed.all_flows), None)
         self._missed_at: int | None = None  # the depth of a marker that got through
         self._ignored = ""  # the directions in which the last probe on the workload's port got through
 
@@ -57,7 +58,7 @@ class BlocksMarker(Passes):
         except Refused:
             return False
         except Missed as missed:
-            # To leave this port alone is fine. To inspect it in one direction only is a gap.
+            # A defence may ignore this port. If it inspects only one direction, that is a gap.
             if len(missed.probes) < len(self.marked):
                 self._enforcing = True
                 self.gaps.append(str(missed))
@@ -66,7 +67,8 @@ class BlocksMarker(Passes):
             self.probes.close()
         self._enforcing = True
         if self.stops:
-            # The defence may know the marker by a rule of its own, whose drops are not the workload's.
+            # The defence may stop the marker with a rule of its own. Note that rule, so that its drops are
+            # not counted against the workload.
             changed = (count for count in self.defence.counters.by_rule() or [] if count not in before)
             self.defence.marker_sids.update(count.sid for count in changed if count.drops)
         return True
@@ -93,7 +95,7 @@ class BlocksMarker(Passes):
                 self._prove_direction(reruns, sender)
 
     def _prove_direction(self, reruns: Reruns, sender: Role) -> None:
-        """A marker may end its flow, so each protocol gets a run of the client to itself."""
+        """Marks each protocol in a run of the client of its own, since a stopped marker may end its flow."""
         left: list[Protocol] | None = None
         seconds, failures = reruns.depth_time(sender), 0
         while left != [] and self._missed_at is None:
@@ -130,7 +132,7 @@ class BlocksMarker(Passes):
         timed: float,
         arrived: Callable[[], bool],
     ) -> bool:
-        """Whether the markers' fate is known. One that is neither counted nor seen was lost on its way."""
+        """Marks the flows. False if the markers were lost: the defence counted none, and none arrived."""
         before = self.recorded()
         marks = self._injection.mark(rerun, sender, protocol, seconds, timed)
         self.result.marked.update(marks.flows)
@@ -161,7 +163,10 @@ class BlocksMarker(Passes):
     def _await_marks(
         self, rerun: Rerun, sender: Role, marks: Marks, before: float, arrived: Callable[[], bool]
     ) -> float:
-        """The rise of the defence's count, once every marked flow has had its chance."""
+        """Waits for the defence to count every marked flow, or for a timeout.
+
+        Returns the count's increase.
+        """
         began, timeout = time.monotonic(), self.testbed.timeout
         pause = timeout / 1000
         while True:
@@ -175,7 +180,7 @@ class BlocksMarker(Passes):
             self._encourage(rerun, marks, waited)
 
     def _encourage(self, rerun: Rerun, marks: Marks, waited: float) -> None:
-        """Overload may lose datagrams before the defence sees them, and nothing else resends those."""
+        """Sends UDP markers again, since overload may lose them before the defence sees them."""
         if marks.flows[0].protocol == "udp":
             self._injection.repeat()
 

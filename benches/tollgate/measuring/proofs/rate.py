@@ -10,7 +10,7 @@ from tollgate_analysis.records import ProofStatus
 
 FLOOD_SECONDS = 0.15
 FLOOD_LIMIT = 1 << 26
-# The proof never counts more bytes than a shaper does, so this only has to cover the error of the clocks.
+# The proof never counts more bytes than a shaper does, so the tolerance only has to cover clock error.
 TOLERANCE = 1.02
 
 

@@ -14,7 +14,7 @@ SERVER_ERROR = 500
 
 
 class BlocksRequest(Prover):
-    """Both go over one connection, the clean one first, as a keep-alive client would send them."""
+    """Sends the clean request and then the marked one over one connection, as a keep-alive client would."""
 
     counters = ("dropped",)
 

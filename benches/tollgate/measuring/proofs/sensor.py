@@ -26,7 +26,10 @@ class AlertsMarker(BlocksMarker):
         return [replace(probe, text=probe.text + self.padding) for probe in super().marked_probes(depth)]
 
     def remind(self) -> None:
-        """Suricata looks at acknowledged data only when the next segment goes the same way."""
+        """Sends one more byte.
+
+        Suricata inspects acknowledged data only when the next segment in that direction comes.
+        """
         self.probes.send([replace(probe, text="\n") for probe in self.marked if not probe.udp_port])
 
     def count_timeout(self) -> float:

@@ -93,7 +93,7 @@ class Passes(Prover):
 
     def open(self, when: str, depth: int = 0) -> None:
         self.when = when
-        # A firewall may refuse the port by silence, and the path is idle then.
+        # A firewall may drop this port silently. The path is idle before the load, so a short wait is enough.
         self._timeout = self.testbed.timeout / (4 if when == BEFORE else 1)
         self.marked = self.marked_probes(depth)
         self._clean, self._last = self.clean_probes("clean"), self.clean_probes("last")
@@ -135,7 +135,8 @@ class Passes(Prover):
             self._await("marked", self.marked)
         counted = self._await_count() if self.counters else len(self.marked)
         if self.stops:
-            # A defence may count a drop and forward the packet all the same. These follow it down the path.
+            # A defence may count a drop and still forward the packet. Once these later clean probes have
+            # arrived, a forwarded marker would have arrived too.
             self.probes.send(self._last)
             self._await("following clean", self._last)
             if through := self.probes.arrived(self.marked, [], 0):
@@ -151,4 +152,4 @@ class Passes(Prover):
         return self.testbed.timeout
 
     def remind(self) -> None:
-        """Called while the marked probes are not counted yet. TCP sends them again by itself."""
+        """Lets a subclass resend marked probes that are not counted yet. TCP retransmits them by itself."""

@@ -1,4 +1,4 @@
-"""The datasets, hash lists and Lua scripts that rules name, which travel with them to the defence."""
+"""The datasets, hash lists and Lua scripts that rules name. They are copied to the defence with the rules."""
 
 import codecs
 import hashlib
@@ -78,10 +78,10 @@ class DataFiles:
         name = found["name"]
         if (key := (rule.place.file, name)) not in self._placed:
             data = self._find(rule, name)
-            # Suricata starts a state file that is absent.
+            # A `state` file may be absent, since Suricata creates it.
             if data is None and found.groupdict().get("verb") != "state":
                 if "requires" in rule.words:
-                    return option  # Suricata skips the rule, or else misses the file itself
+                    return option  # Suricata either skips the rule, or reports the missing file itself
                 raise UsageError(
                     f"{rule.place}: the rule needs {name}, which is not in its folder. "
                     "Put it there, or name it with one more --rules."

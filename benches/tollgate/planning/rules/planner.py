@@ -63,7 +63,7 @@ class RulePlanner:
 
     @cached_property
     def _agreed_variables(self) -> dict[str, str]:
-        """Those on which all YAML files of the run agree. The other defences get them, to compare fairly."""
+        """The variables on which all the run's YAML files agree. Defences without a YAML file get these."""
         every = (self._config(cell, name) for cell in self._selection.cells for name in cell.defences)
         sets = [set(config.variables.items()) for config in set(every) if config]
         return dict(set.intersection(*sets)) if sets else {}

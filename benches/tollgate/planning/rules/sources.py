@@ -79,7 +79,7 @@ class RuleSources:
                 parsed[path] = list(self._parse_path(path))
             except UsageError as error:
                 faults[path] = error
-        # A path that a rule names is that rule's data, and need not read as rules.
+        # A file that a rule names is that rule's data, so it does not have to parse as rules.
         rules = (each for found in parsed.values() for each in found if isinstance(each, Rule))
         named = {Path(name).name for rule in rules for name in data_files.names(rule)}
         for path, fault in faults.items():

@@ -69,7 +69,7 @@ def keyword(option: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=1 << 14)
 def _shared(words: frozenset[str]) -> frozenset[str]:
-    """Most rules of a large ruleset have the same words as many others, so one copy serves them all."""
+    """Returns a shared copy of the set, since most rules of a large ruleset have the same words as others."""
     return words
 
 

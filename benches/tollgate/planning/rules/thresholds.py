@@ -83,7 +83,7 @@ def inline(rules: Sequence[Rule], lines: Sequence[Threshold]) -> list[Rule]:
 
 
 def remaining(rules: Sequence[Rule], lines: Sequence[Threshold]) -> list[tuple[Place, str]]:
-    """The lines that have no keyword, narrowed to these rules so that none covers the proof's."""
+    """The lines that no keyword can replace, narrowed to these rules so that none applies to the proof's."""
     gids = sorted({rule.gid for rule in rules})
     known = {(rule.gid, rule.sid) for rule in rules} | {(gid, 0) for gid in gids}
     return [

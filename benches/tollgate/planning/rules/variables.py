@@ -16,7 +16,7 @@ _VALUE = re.compile(r"[A-Za-z0-9_.:/,\[\]!$-]+")
 
 
 def clean(where: str, name: str, value: str) -> str:
-    """The value without blanks. What passes is safe in Snort's Lua and in Suricata's --set."""
+    """The value without blanks. It refuses a value that is unsafe in Snort's Lua or Suricata's --set."""
     value = re.sub(r"\s*([,\[\]!:])\s*", r"\1", value.strip())
     if not _NAME.fullmatch(name):
         raise UsageError(f"{where}: a variable's name has only letters, digits, _ and -, unlike {name!r}.")

@@ -104,7 +104,10 @@ class SuricataConfig:
         return f"{setting.place}: {setting.value} is missing. Put it into {self._file.parent}."
 
     def _carry(self, setting: Setting, folder: str | None = None) -> bool:
-        """Whether the file was found. Suricata runs in the defence's folder, so a relative name finds it."""
+        """Copies the file that a setting names to the defence's folder. Returns whether it was found.
+
+        Suricata runs in that folder, so the setting becomes a relative name.
+        """
         if found := reader.locate(self._file, str(Path(folder or "", setting.value or ""))):
             setting.value = data_files.place(found[0].name, self._read(found[0]), self.files)
         return bool(found)

@@ -98,7 +98,10 @@ class _Reader:
         return Place(self._open[-1], node.start_mark.line + 1)
 
     def _refuse_hard_space(self, node: yaml.Node) -> None:
-        """YAML takes it for a letter, so a line that was pasted from a web page would lose its setting."""
+        """Refuses a no-break space, as in text pasted from a web page.
+
+        YAML would read it as part of a key.
+        """
         if isinstance(node, yaml.ScalarNode) and not node.style and "\xa0" in node.value:
             raise UsageError(f"{self._place(node)}: there is a no-break space (U+00A0). Use plain spaces.")
 
