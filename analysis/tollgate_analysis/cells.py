@@ -49,7 +49,7 @@ class Sample:
 
     @property
     def failed_proof(self) -> bool:
-        """A trial that a failing tool or a rule's drops ended early says nothing against its proof."""
+        """Whether its proof failed. It is False if a failing tool or a rule's drops ended the trial early."""
         proof = self.trial.proof
         dropped = any(hit.drops for hit in self.trial.hits or []) and all(
             each.passed for each in proof.checks

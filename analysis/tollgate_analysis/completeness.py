@@ -62,7 +62,7 @@ def _missing_points(folder: Folder) -> Iterator[str]:
     swept = {name: values for name, values in folder.run.parameters.items() if len(values) > 1}
     points = defaultdict(set)
     for trial in folder.trials:
-        if trial.kind != "control":  # it exists only at the points where a defence changes the link
+        if trial.kind != "control":  # a control exists only where a defence changes the link
             point = tuple((name, trial.params[name]) for name in swept if name in trial.params)
             points[trial.config, trial.workload].add(point)
     for (config, workload), present in points.items():

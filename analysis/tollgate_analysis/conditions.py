@@ -76,7 +76,7 @@ def sharing_text(placement: Placement) -> str:
 
 
 def placement_text(placement: Placement) -> str:
-    """Without the CPUs' numbers, which do not change a result."""
+    """Describes a placement without the CPUs' numbers, which do not change a result."""
     spans = {"socket": placement.sockets, "NUMA node": placement.numa_nodes, "L3 cache": placement.l3_caches}
     parts = [sharing_text(placement), *(count(n, noun) for noun, n in spans.items()), placement.core_kind]
     return ", ".join(filter(None, parts))

@@ -30,7 +30,7 @@ def page_only(report: Report, out: Path) -> None:
 
 
 def everything(report: Report, out: Path, workers: int = 1) -> None:
-    """Several workers are processes, which a caller that has threads should not start."""
+    """Writes all the files. `workers` above 1 starts processes, which is unsafe in a threaded caller."""
     drawn = _draw(report, FIGURE_KINDS, workers)
     _page(report, drawn, out)
     for name, files in drawn.items():

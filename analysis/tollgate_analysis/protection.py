@@ -96,7 +96,7 @@ def rule_counts(*cells: CellResult) -> str:
     if amount("blocking") and amount("alerting"):
         parts += [f"{amount('blocking')} blocking", f"{amount('alerting')} alert-only"]
     if applicable := amount("applicable"):
-        # Counts from before the actions were stored ignore a rule's direction.
+        # Format 1 stored no `blocking`, and its count ignored a rule's direction, so it is an upper bound.
         upper_bound = any(counts.blocking is None and counts.applicable for counts in every)
         parts.append(f"{'at most ' if upper_bound else ''}{applicable} can fire")
     return f"{text}: {', '.join(parts)}" if parts else text

@@ -17,7 +17,7 @@ class View:
     against: str | None = None  # the configuration that ratios are taken to, in place of the baselines
 
     def chosen(self, cells: list[CellResult]) -> list[CellResult]:
-        """Those that it shows. They stay grouped by workload, with the emulated ones last in each group."""
+        """The cells to show. They stay grouped by workload, with the emulated ones last in each group."""
         workloads = list(self.workloads) or sorted({cell.first.workload for cell in cells})
         places = {}
         for cell in cells:

@@ -50,5 +50,5 @@ def test_rules_with_buffers_stop_the_shapes_of_http(tollgate):
     share, shapes = stopped(result.trial(defence="sniffer"))
     assert (share, len(shapes)) == (1, 15)
     assert stopped(result.trial(defence="none")) == (0, set())
-    # It drops the clean twin of overlap_ahead too, which contradicts bytes that are on their way.
+    # The sniffer drops the clean twin of overlap_ahead too, since its overlapping segments differ.
     assert value(result.trial(defence="sniffer"), "clean_share") == pytest.approx(14 / 15)

@@ -62,5 +62,5 @@ def test_flows_are_spread_and_each_keeps_to_one_queue(tollgate):
         return sorted(count / sum(packets) for count in packets)
 
     assert shares("nginx")[0] > 0.05
-    # Requests and responses are half of the packets each, so they went to the same queue.
+    # Each direction has half of the packets, so this share means that both went to the same queue.
     assert shares("netperf-rr")[-1] > 0.9

@@ -62,7 +62,7 @@ def test_pings_wait_in_a_shapers_queue_behind_the_bulk_traffic(tollgate):
     plain, shaped = result.trial(config="b1"), result.trial(defence="shaper")
     assert shaped.proof.status == "proven", shaped.reason
     assert value(shaped, "throughput") < 110e6
-    # At this rate, one queued packet of 64 KB is 5 ms.
+    # At this rate, one queued packet of 64 KB delays a ping by 5 ms.
     assert value(shaped, "latency_p50") > 0.002 and plain.latencies
     assert fmean(shaped.latencies.seconds, shaped.latencies.counts) == pytest.approx(
         value(shaped, "latency_mean"), rel=0.02

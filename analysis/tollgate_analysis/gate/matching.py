@@ -13,7 +13,7 @@ from tollgate_analysis.records import Value
 from tollgate_analysis.study import Study
 from tollgate_analysis.view import View
 
-RISK = 0.05  # of calling any one of the comparisons a regression when none is past the threshold
+RISK = 0.05  # the chance of any false regression, over all comparisons together
 
 _Key = tuple[str, str, tuple[tuple[str, Value | None], ...]]
 Match = tuple[CellResult | None, CellResult | None]

@@ -55,7 +55,7 @@ def governors(root: Path = CPUS) -> list[Path]:
 def kinds(allowed: Collection[int] | None = None, root: Path = CPUS) -> list[CoreKind]:
     """The cores of the `allowed` CPUs, by default this process's. The fastest kind comes first."""
     allowed = os.sched_getaffinity(0) if allowed is None else allowed
-    # A hybrid processor has one PMU for each design of core, beside the folder `system`.
+    # A hybrid processor has one PMU for each design of core. Their folders are in /sys/devices.
     pmus = {
         cpu: file.parent.name for file in root.parents[1].glob("*/cpus") for cpu in _cpu_list(_read(file))
     }

@@ -24,8 +24,8 @@ class Feature:
 def _works(*command: str) -> bool:
     """Runs the command in a network namespace that ends with the command."""
     if os.geteuid() and not privilege.user_namespaces_work():
-        # The probe would need sudo, and planning asks for no password. If the feature is missing after all,
-        # the defence fails to start.
+        # Assume that it works: the probe would need sudo, and planning asks for no password. If the feature
+        # is missing after all, the defence fails to start.
         return True
     unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
     path = os.pathsep.join([os.environ["PATH"], *map(str, SYSTEM_PATH)])

@@ -46,6 +46,6 @@ def install(needed: Mapping[str, str] = PACKAGES) -> None:
         raise TollgateError(f"this host has no sudo. As root, run: apt-get install {' '.join(packages)}")
     print(f"Installing with apt-get, as root: {' '.join(packages)}", file=sys.stderr)
     apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-    # One unreachable repository fails the update, though the others may well have the packages.
+    # Ignore a failed update: one unreachable repository causes that, and the others may have the packages.
     subprocess.run([*apt, "update"], stdout=subprocess.DEVNULL)
     programs.run(*apt, "install", "--no-install-recommends", *packages, name="apt-get")

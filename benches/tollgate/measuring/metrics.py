@@ -149,8 +149,8 @@ class Window:
     apart: bool  # each role has cores of its own
     opaque: Mapping[Role, str] = field(default_factory=dict)  # roles that were not sampled, and why
     usages: dict[str, Usage] = field(default_factory=dict)
-    kernels: dict[str, str] = field(default_factory=dict)  # by role, on real hosts
-    guest_cpus: int | None = None  # where the roles share one guest
+    kernels: dict[str, str] = field(default_factory=dict)  # each role's kernel, on real hosts
+    guest_cpus: int | None = None  # the guest's number of CPUs, where the roles share one guest
 
     def metrics(self, work: list[Metric]) -> list[Metric]:
         done = {metric.metric: metric.value for metric in work}

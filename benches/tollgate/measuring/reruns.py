@@ -14,7 +14,7 @@ from tollgate.testbed.servers import Servers
 from tollgate.testbed.service import Service
 from tollgate.testbed.testbed import Testbed
 
-STARTED = 0.02  # the load has started once the client has moved what the timed one moved in so many seconds
+STARTED = 0.02  # the load has started once the client has moved this many seconds' worth of the timed traffic
 SHORTEST = 0.05  # seconds of load, after which a control connection is seen to be idle
 MINOR = 0.02  # a protocol with a smaller share of the packets only controls the test
 HEADERS = {"tcp": 66, "udp": 42}  # bytes in a frame; TCP's with timestamps

@@ -85,7 +85,7 @@ class Usage:
             for sample in samples[1:]:
                 values.append(sample.get(name, values[-1]))
             if name in LEVELS:
-                # The first and the last sample are taken while the workload is not running.
+                # The mean leaves out the first and the last sample, when the workload is not running.
                 self.steps[name], self.totals[name] = values[1:], fmean(values[1:-1] or values)
             else:
                 self.steps[name] = [max(0, after - before) for before, after in pairwise(values)]

@@ -25,7 +25,7 @@ class Conversion:
     facts: JsonValue  # what the converter printed
 
     def path(self, entry: str) -> str:
-        """Of the output in the roles. It is named by its hash."""
+        """The path of the converted file in the roles. Its name is a hash."""
         return f"{conventions.DATA}/{entry}/{self.output.parent.name}"
 
     def context(self, entry: str) -> dict[str, JsonValue]:

@@ -41,7 +41,7 @@ def _files(where: str, name: str, entry: Runnable) -> dict[str, bytes]:
 
 
 def _chain_key(cell: Cell) -> Hashable:
-    """Equal for cells whose defences resolve alike, which does not depend on the workload."""
+    """A key that is equal for cells whose defences resolve alike, whatever their workloads."""
     return cell.platform, cell.defences, cell.link, cell.owned_by("rules", *ROLES, *cell.defences)
 
 

@@ -68,7 +68,7 @@ def _lacking(cell: Cell, boot: str | None, trials: Mapping[str, list[Trial]]) ->
         reference.key
         for reference in (cell.baseline, cell.control)
         if reference and reference.platform == cell.platform
-        # One that failed is not tried again: it may be what ended the boot.
+        # A baseline or control that failed is not tried again: it may be what ended the boot.
         if not any(trial.boot == boot or not trial.valid for trial in trials[reference.key])
     }
 

@@ -116,7 +116,7 @@ class Container:
         machine.write(f"{self.bundle}/config.json", json.dumps(specification).encode())
 
     def start(self, machine: Node) -> Future[Any]:
-        """The result is its exit status."""
+        """Starts the container. The future's result is its exit status."""
         return launch(machine, self.name, [*self.runtime.run, self.name], self.log, self.channel)
 
     def remove(self, machine: Node) -> None:
@@ -136,7 +136,7 @@ def connect(machine: Node, containers: Mapping[Role, Container], links: Links) -
 
 
 def address_server(machine: Node, server: Container, topology: Topology) -> None:
-    """For a sandbox with its own network stack, which copies the link's settings once, as it starts."""
+    """Addresses the server's link early, since a sandbox's network stack copies it only as it starts."""
     end, gateway = topology.links["server"]["security"], topology.links["security"]["server"].address
     commands = (
         "link set lo up",

@@ -20,7 +20,7 @@ class Runtime:
     """Commands that are run in the bundle's folder. The container's name goes last."""
 
     run: Sequence[str]
-    state: Sequence[str]  # prints "running", in any case
+    state: Sequence[str]  # prints "running", in upper or lower case
     remove: Sequence[str]
 
 

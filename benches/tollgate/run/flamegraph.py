@@ -17,7 +17,7 @@ from tollgate.run.boot import Boot, LeakError
 from tollgate.run.runner import Runner
 from tollgate.testbed.service import Service
 
-NAME = "perf.record"  # no entry of the catalogue can have a dot in its name
+NAME = "perf.record"  # the dot keeps it apart from the names of the catalogue's entries
 SAMPLES = 3000  # on each CPU, so that a long window does not fill a guest's memory
 
 
@@ -54,7 +54,7 @@ def _draw(runner: Runner, live: Boot, cell: ResolvedCell) -> None:
         )
         if found.failure:
             raise found.failure
-        # While the defence runs, since a kernel module takes its symbols with it.
+        # Read the stacks while the defence runs, since a kernel module's symbols go when it is unloaded.
         folded = stacks.fold(profiler.script(), shared_kernel=live.testbed.scope == "processes")
     if not folded:
         raise TrialError("perf took no sample of the security role.")

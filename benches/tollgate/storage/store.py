@@ -74,7 +74,7 @@ def _held(folder: Path) -> Iterator[None]:
             pass  # some cluster file systems have no locks
         reserve = folder / ".reserve"
         try:
-            # Random, or a compressing file system would set nothing aside.
+            # Random bytes, since a compressing file system would reserve no space for zeros.
             reserve.write_bytes(os.urandom(RESERVE))
             yield
         finally:
@@ -159,7 +159,7 @@ class Store:
         return str(next(name for name in names if not (self.folder / name).exists()))
 
     def append(self, trial: Trial, raw: Mapping[str, str | bytes]) -> None:
-        """On a full disk it keeps the trial, and then raises."""
+        """Stores a trial. On a full disk it uses the reserve to do so, and then raises."""
         try:
             self._append(trial, raw)
         except OSError as error:

@@ -21,7 +21,7 @@ from tollgate_analysis import folder as folders
 from tollgate_analysis.errors import ResultsError
 from tollgate_analysis.records import Run, Trial
 
-LARGEST_COPY = 64 << 20  # bytes once expanded; a trial's has about 100 KB
+LARGEST_COPY = 64 << 20  # bytes once expanded; the copy of a trial has about 100 KB
 SHOWN = 60  # characters of a value in a message
 
 M = TypeVar("M", bound=BaseModel)
@@ -124,7 +124,7 @@ def _trial(folder: Path, trial: Trial, has_copy: bool, found: Findings) -> Itera
 
 
 def _fields(trial: Trial) -> dict[str, object]:
-    """With each metric and series under its own name."""
+    """The trial's fields, with each metric and series under its own name."""
     return (
         trial.model_dump(exclude={"metrics", "series"})
         | {f"{each.role} {each.metric}": each.value for each in trial.metrics}

@@ -13,7 +13,7 @@ FIRST_PORT = 4240
 
 @dataclass(frozen=True)
 class Probe:
-    """Each has a connection of its own, since a defence may block the rest of a flow that matched."""
+    """One probe, on a connection of its own, since a defence may block the rest of a flow that matched."""
 
     name: str
     sender: Role
@@ -45,7 +45,10 @@ class Probes:
 
     @contextmanager
     def via(self, flow: Flow) -> Iterator[None]:
-        """Inside, probes cross the links to the workload's port. The server's role redirects them."""
+        """During the block, probes go to the workload's port.
+
+        The server's role redirects them to its agent.
+        """
         rule = [
             "-p",
             flow.protocol,

@@ -14,7 +14,7 @@ from tollgate.model.ruleset import Rule
 @dataclass(frozen=True, slots=True)
 class Verdict:
     reason: str | None  # why the engine does not enforce the rule
-    broken: bool  # the sniffer takes it for a mistake
+    broken: bool  # the sniffer considers the rule invalid
     applies: Sequence[bool]
 
 
