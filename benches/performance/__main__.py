@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from performance import cases, matcher, tables
+from performance import cases, matcher, ruleset, tables
 from performance.cases import Case
 from tollgate.interface import options
 from tollgate.measuring.metrics import DISTURBED_NOTE
@@ -32,26 +32,38 @@ def _measure(chosen: Sequence[Case], work: Path, arguments: Sequence[str | Path]
 @click.option("--real-rules", type=options.FILE, help="A real ruleset, such as Emerging Threats Open.")
 @click.option("--snort", type=options.FILE, help="A Snort 3 binary, as for the defence `snort`.")
 @click.option("--all", "everything", is_flag=True, help="More rows than the page has.")
+@click.option("--whole-ruleset", "whole", is_flag=True, help="Only the table of requests under --real-rules.")
 @click.option("--only", default="", metavar="REGEX", help="Only the rows whose title matches.")
 @click.option("--out", type=click.Path(path_type=Path), default="results/performance", show_default=True)
 @click.argument("more", nargs=-1, type=click.UNPROCESSED)
 def main(
-    real_rules: Path | None, snort: Path | None, everything: bool, only: str, out: Path, more: tuple[str, ...]
+    real_rules: Path | None,
+    snort: Path | None,
+    everything: bool,
+    whole: bool,
+    only: str,
+    out: Path,
+    more: tuple[str, ...],
 ) -> None:
     """Prints the figures of docs/performance.md. MORE goes to `tollgate run`.
 
     Exits 1 if a row had to be left out, or if other processes disturbed the trials.
     """
+    if whole and not real_rules:
+        raise click.UsageError("--whole-ruleset needs --real-rules.")
     runs: dict[bool, Run] = {}
     rows, faults = [], []
     with tempfile.TemporaryDirectory() as name:
         inputs = cases.Inputs(Path(name), real_rules)
-        every = [
-            case for case in cases.select(inputs, bool(snort), everything) if re.search(only, case.title)
-        ]
+        offered = (
+            ruleset.select(real_rules.resolve())
+            if whole and real_rules
+            else cases.select(inputs, bool(snort), everything)
+        )
+        every = [case for case in offered if re.search(only, case.title)]
         if not every:
             raise click.BadParameter("no row's title matches it.", param_hint="--only")
-        for headline, results in ((True, out / "headline"), (False, out / "short")):
+        for headline, results in ((True, out / "headline"), (False, out / ("ruleset" if whole else "short"))):
             if not (chosen := [case for case in every if case.headline == headline]):
                 continue
             arguments = ["--out", str(results), *(() if headline else SHORT), *more]
@@ -74,8 +86,9 @@ def main(
                 else:
                     rows.append(row)
         if runs:
-            click.echo("\n\n".join(tables.sections(runs, rows)))
-        if runs and not only:
+            sections = ruleset.sections(runs[False], rows) if whole else tables.sections(runs, rows)
+            click.echo("\n\n".join(sections))
+        if runs and not only and not whole:
             click.echo(f"\n### The kernel module's matcher\n\n{matcher.table(inputs)}")
     for fault in faults:
         click.echo(fault, err=True)

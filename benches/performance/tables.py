@@ -69,11 +69,11 @@ def _mean(blocks: Blocks) -> float | None:
     return geometric_mean(blocks.values()) if blocks else None
 
 
-def _value(blocks: Blocks, scale: float) -> str:
-    return f"{mean / scale:.3g}" if (mean := _mean(blocks)) else ""
+def value(blocks: Blocks, scale: float, form: str = ".3g") -> str:
+    return format(mean / scale, form) if (mean := _mean(blocks)) else ""
 
 
-def _ratio(first: Blocks, second: Blocks, least: float = 0, most: float = float("inf")) -> str:
+def ratio(first: Blocks, second: Blocks, least: float = 0, most: float = float("inf")) -> str:
     """With its 95% interval, and in bold where it misses the goal."""
     pairs = [(first[block], second[block]) for block in first if block in second]
     # Added latency can be below zero, and then has no logarithm.
@@ -94,33 +94,33 @@ def table(rows: Sequence[Mapping[str, str]]) -> str:
 def _values(each: Measured, unit: str) -> dict[str, str]:
     scale = SCALES.get(each.case.workload, 1e3)
     names = ("none", *SURICATA, "snort", *OURS)
-    return {unit: each.case.title} | {f"`{name}`": _value(each.of(name), scale) for name in names}
+    return {unit: each.case.title} | {f"`{name}`": value(each.of(name), scale) for name in names}
 
 
 def _bulk(each: Measured) -> dict[str, str]:
     sniffer, ebpf, suricata = each.of("sniffer"), each.of("ebpf"), each.faster_suricata()
     worst = "worst" in each.case.title
     return _values(each, "Gbit/s") | {
-        "`sniffer` / `none` (0.6)": _ratio(sniffer, each.of("none"), 0 if worst else 0.6),
-        "`sniffer` / Suricata (5)": _ratio(sniffer, suricata, 1 if worst else 5),
-        "`sniffer` / Snort (2)": _ratio(sniffer, each.of("snort"), 0 if worst else 2),
-        "`ebpf` / Suricata (4)": _ratio(ebpf, suricata, 1 if worst else 4),
+        "`sniffer` / `none` (0.6)": ratio(sniffer, each.of("none"), 0 if worst else 0.6),
+        "`sniffer` / Suricata (5)": ratio(sniffer, suricata, 1 if worst else 5),
+        "`sniffer` / Snort (2)": ratio(sniffer, each.of("snort"), 0 if worst else 2),
+        "`ebpf` / Suricata (4)": ratio(ebpf, suricata, 1 if worst else 4),
     }
 
 
 def _cpu(each: Measured) -> dict[str, str]:
     names = ("none", *SURICATA, "snort", *OURS)
-    costs = {f"`{name}`": _value(each.of(name, "cpu_per_gb", "testbed"), 1) for name in names}
+    costs = {f"`{name}`": value(each.of(name, "cpu_per_gb", "testbed"), 1) for name in names}
     return {"CPU seconds per GB": each.case.title} | costs
 
 
 def _requests(each: Measured) -> dict[str, str]:
     suricata, added = each.of("suricata"), ""
     if each.case.workload == "netperf-rr":
-        added = _ratio(each.added_latency("ebpf"), each.added_latency("suricata"), -1, 0.25)
+        added = ratio(each.added_latency("ebpf"), each.added_latency("suricata"), -1, 0.25)
     return _values(each, "Thousands a second") | {
-        "`sniffer` / Suricata (1)": _ratio(each.of("sniffer"), suricata, 1),
-        "`ebpf` / Suricata": _ratio(each.of("ebpf"), suricata),
+        "`sniffer` / Suricata (1)": ratio(each.of("sniffer"), suricata, 1),
+        "`ebpf` / Suricata": ratio(each.of("ebpf"), suricata),
         "Added round-trip time, `ebpf` / Suricata (0.25)": added,
     }
 
@@ -132,8 +132,8 @@ def _footprint(each: Measured) -> dict[str, str]:
         ("Memory", "MB", "memory_resident", 1e6),
     ):
         ours, theirs = (each.of(defence, metric, "security") for defence in ("sniffer", "suricata"))
-        row[f"{name}, {unit}"] = f"{_value(ours, scale)} / {_value(theirs, scale)}"
-        row[f"{name} ratio (0.25)"] = _ratio(ours, theirs, most=0.25)
+        row[f"{name}, {unit}"] = f"{value(ours, scale)} / {value(theirs, scale)}"
+        row[f"{name} ratio (0.25)"] = ratio(ours, theirs, most=0.25)
     return row
 
 
@@ -147,7 +147,7 @@ def _host(run: Run) -> str:
     return f"Host: {run.host.cpu}, {run.host.cores} CPUs; {software}."
 
 
-def _method(run: Run) -> str:
+def method(run: Run) -> str:
     return f"{run.trials} trials of {run.duration:g} s, each after {run.warmup:g} s of warm-up."
 
 
@@ -163,15 +163,15 @@ def sections(runs: Mapping[bool, Run], rows: Sequence[Measured]) -> Iterator[str
     ]
     yield _host(next(iter(runs.values())))
     if headline:
-        yield from ("### Bulk TCP", _method(runs[True]), table([_bulk(each) for each in headline]))
+        yield from ("### Bulk TCP", method(runs[True]), table([_bulk(each) for each in headline]))
         yield table([_cpu(each) for each in headline])
     if bulk:
         yield from (
             "### Other rules and payloads",
-            _method(runs[False]),
+            method(runs[False]),
             table([_bulk(each) for each in bulk]),
         )
     if requests:
-        yield from ("### Requests", _method(runs[False]), table([_requests(each) for each in requests]))
+        yield from ("### Requests", method(runs[False]), table([_requests(each) for each in requests]))
     if sized:
         yield from ("### Start-up and memory", table([_footprint(each) for each in sized]))

@@ -191,3 +191,13 @@ def test_a_body_that_does_not_fit_in_memory_is_dropped_and_none_gets_through_unr
     later = engines.replay(rules, capture, "--memory=1").counters
     assert counted["uninspected"] > 0
     assert later["dropped"] + later["uninspected"] - counted["uninspected"] == len(connections)
+
+
+@pytest.mark.parametrize(("action", "refused"), [("alert", False), ("drop", True)])
+def test_a_body_in_small_pieces_costs_bounded_work_and_only_drop_rules_refuse_it(engines, action, refused):
+    rules = numbered(*[f'{action} http any any -> any any (http.request_body; pcre:"/^!|end$/A";'] * 50)
+    rules.append('alert http any any -> any any (http.request_body; content:"end"; endswith; sid:99;)')
+    script = [(0, request(body=bytes(100_000) + b"end"))]
+    outcome = engines.replay(rules, spoken(script, cuts=lambda data: range(200, len(data), 200)))
+    assert (outcome.sids, outcome.counters["undecided"]) == (([], 1) if refused else ([99], 0))
+    assert bool(outcome.counters["uninspected"]) == refused

@@ -4,7 +4,7 @@ import gzip
 import re
 
 import pytest
-from sniffer.engines import numbered
+from sniffer.engines import agreed, numbered
 from sniffer.packets import Connection
 
 FIRST = 'drop tcp any any -> $HOME_NET any (msg:"café \\"one\\"\\; #1"; content:"marker"; sid:1;)'
@@ -49,7 +49,7 @@ def test_a_file_gives_the_same_rules_and_verdicts_however_it_was_saved(engines, 
         ("drop tpc any any -> any any (sid:9;)", "unknown protocol 'tpc'"),
         ("block tcp any any -> any any (sid:9;)", "found 'block'"),
         ("drop tcp any -> any any (sid:9;)", "port"),
-        ("drop tcp any any -> any any (sid:9;", "does not end in ')'"),
+        ("drop tcp any any -> any any (sid:9", "does not end in ')'"),
         ("drop tcp any any -> any any (sid:9)", "does not end in ';'"),
         ('drop tcp any any -> any any (content:"a;b"; sid:9;)', "double quotes"),
         ("drop tcp any any -> any any (content:“x”; sid:9;)", "double quotes"),
@@ -169,6 +169,12 @@ def test_no_rule_that_suricata_loads_is_an_error(engines):
     listed = engines.check(rules)
     assert [rule["sid"] for rule in listed if rule["enforced"]] == [1, 2]
     assert all(rule["reason"] and not rule["broken"] for rule in listed[2:])
+
+
+def test_a_rule_may_lack_its_closing_bracket_as_in_suricata(engines):
+    rules = [SECOND.removesuffix(")")]
+    connection = Connection()
+    assert agreed(engines, rules, connection.open() + connection.say(b"other")) == {2}
 
 
 def test_every_keyword_and_protocol_of_suricata_is_known(engines):

@@ -84,8 +84,7 @@ __noinline int follow(struct flow *flow, u32 side)
 		p->seq++;
 		established = flow->established;
 	} else if (p->proto == TG_TCP) {
-		/* As in Suricata, a bare ACK that completes the handshake is not established
-		 * itself. */
+		/* As in Suricata, the handshake's last ACK is not yet established. */
 		established = flow->established || p->payload < p->len;
 		flow->established |= tg_establishes(p, side == flow->client);
 	} else {

@@ -64,7 +64,7 @@ __noinline int contradicts(struct __sk_buff *skb, const struct interval *interva
 	return false;
 }
 
-/* The interval that ends at @seq, or starts at it, or NONE. */
+/* The interval that ends at @seq if @ending, and otherwise the one that starts there, or NONE. */
 __noinline int neighbour(const struct stream *stream, u32 seq, bool ending)
 {
 	for (int i = 0; stream && i < INTERVALS; i++)
@@ -83,8 +83,9 @@ __noinline int vacancy(const struct stream *stream)
 }
 
 /*
- * Adds bytes that no interval holds. The scratch is laid out as the left interval's tail, the new
- * bytes (only their two ends if they are long) and the right interval's head.
+ * Adds bytes that no interval holds. To scan the seams, it fills the scratch's data with the left
+ * interval's tail, the new bytes (only their two ends if they are long) and the right interval's
+ * head.
  */
 __noinline int add_piece(struct __sk_buff *skb, struct stream *stream, u32 start, u32 end)
 {
@@ -151,18 +152,18 @@ __noinline int advance(const struct stream *stream)
 	return true;
 }
 
-/* Whether the receiver might put together bytes that were never side by side here. */
+/* Whether the segment differs from bytes that have passed, or overlaps some that cannot be
+ * compared. */
 __noinline int is_ambiguous(struct __sk_buff *skb, const struct interval *interval, u32 start,
 			    u32 end)
 {
 	if (!interval || !interval->used || !before(start, interval->end) ||
 	    !before(interval->start, end))
 		return false;
-	/* A keep-alive may repeat the last byte wrongly. */
+	/* A keep-alive resends the last byte, and may give it any value. */
 	if (end - start == 1 && end == interval->end)
 		return false;
-	/* It fills a gap and ends deep inside the next interval, where nothing is kept to compare.
-	 */
+	/* It fills a gap and ends in the middle of the next interval, whose bytes are not kept. */
 	if (before(start, interval->start) && before(interval->start + EDGE, end) &&
 	    before(end, interval->end))
 		return true;

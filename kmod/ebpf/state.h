@@ -4,8 +4,8 @@
  *
  * Functions that are not static are verified once each, on their own, which keeps the program far
  * below the verifier's limits. They can pass only numbers and plain structures, so most of what
- * they share lies in the CPU's scratch. Linux 6.12 allows eight frames, and the path from
- * add_piece() to in_ranges() takes them all.
+ * they share lies in a per-CPU map, the scratch. Linux 6.12 allows eight stack frames, and the path
+ * from add_piece() to in_ranges() takes them all.
  */
 #pragma once
 
@@ -59,7 +59,7 @@ struct scratch {
 	u32 state;
 	u32 last_alert;
 	struct tg_span search;
-	u32 next_seq; /* how far the payload has joined its stream */
+	u32 next_seq; /* of the first byte that has not been added to the stream yet */
 	bool drop, block;
 	bool was_blocked; /* before this packet */
 	/* A match has to lie within from..to, start before starts_by and end past ends_past. */

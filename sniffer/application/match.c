@@ -4,8 +4,12 @@
 #include "../rules/list.h"
 #include "transform.h"
 
-/* A body that comes in tiny pieces has its candidates tried again for each, up to this much. */
-#define MAX_WORK (256u << 20)
+/*
+ * A body's candidates are tried again for each packet of it. Past the first of these many bytes,
+ * alert rules wait for the message's end. Past the second, the rest of the flow is refused.
+ */
+#define MUCH_WORK (64u << 20)
+#define MAX_WORK (512u << 20)
 
 struct candidate {
 	u32 rule;
@@ -289,6 +293,9 @@ static bool try_candidate(struct tg_message_matcher *m, struct candidate *candid
 				tg_payload_matches(m->inspector, m->job, rule) == TG_YES;
 		return true;
 	}
+	if (rule->action == TG_ALERT && m->transaction->work > MUCH_WORK &&
+	    m->transaction->message.progress != TG_FINISHED)
+		return true;
 	if (rule->refuses & m->job->state ||
 	    !tg_checks_hold(m->inspector->actions.trackers, m->job, rule))
 		return true;
@@ -372,7 +379,8 @@ void tg_match_message(struct tg_message_matcher *m, const struct tg_protocol *pr
 		tg_append(&parsing->allocator, &transaction->candidates,
 			  (struct tg_view){ (const u8 *)m->kept.items,
 					    m->kept.count * sizeof(struct candidate) });
-	if (m->values.overflowed || transaction->work > MAX_WORK) {
+	if (m->values.overflowed ||
+	    (transaction->work > MAX_WORK && message->progress != TG_FINISHED)) {
 		tg_count(job->thread->counters.undecided, 1);
 		parsing->allocator.exhausted = true;
 	}

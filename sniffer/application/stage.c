@@ -71,6 +71,9 @@ static void identify_stream(struct tg_job *job, struct tg_stream *stream)
 	}
 	job->flow->application = tg_identify_stream(job, (struct tg_view){ start, len }, &early);
 	stream->unidentified = !early || len == sizeof(start);
+	/* Earlier scans of both windows left out the literals of this protocol's rules. */
+	if (job->flow->application)
+		job->flow->stream[0].hot = job->flow->stream[1].hot = true;
 }
 
 /* A UDP flow's client is whoever was seen first, until its protocol says otherwise. */

@@ -7,7 +7,7 @@
 #include <linux/tcp.h>
 #include <time.h>
 
-/* Between connections, so that no threshold hides a match. */
+/* The pause between connections, so that no threshold hides a match. */
 #define PAUSE (86400 * TG_SECOND)
 
 struct headers {
@@ -76,7 +76,7 @@ bool tg_is_harmless(struct tg_connection *c, const u8 *data, u32 len)
 {
 	u64 alerts;
 
-	/* In one piece, it shows every match that any segmentation could. */
+	/* Sent as one segment, it matches whatever it could match in any segmentation. */
 	c->segment_size = 0;
 	reconnect(c);
 	alerts = c->counters->alerts;

@@ -32,8 +32,8 @@ struct queue {
 	u16 number;
 	u32 poll;
 	u8 *slots;
-	/* The last packet that waits for a batch verdict, on the queue and on its segmenting twin.
-	 */
+	/* The last packet that waits for a batch verdict: on the queue, and on its segmenting
+	 * queue. */
 	struct {
 		u32 id;
 		bool waiting;
@@ -57,8 +57,7 @@ static void bind_queue(struct queue *queue, u16 number, u32 flags)
 	nfq_nlmsg_cfg_put_qmaxlen(message, QUEUE_LENGTH);
 	mnl_attr_put_u32(message, NFQA_CFG_FLAGS, htonl(flags));
 	mnl_attr_put_u32(message, NFQA_CFG_MASK, htonl(NFQA_CFG_F_GSO));
-	/* The kernel answers within the call, and only on failure. Anything else waiting is a
-	 * packet. */
+	/* The kernel replies before sendto() returns, and only with an error. */
 	if (mnl_socket_sendto(queue->socket, message, message->nlmsg_len) >= 0) {
 		ssize_t len = recv(mnl_socket_get_fd(queue->socket), buffer, MESSAGE_SIZE,
 				   MSG_DONTWAIT | MSG_PEEK);
@@ -81,7 +80,7 @@ static void open_queue(struct queue *queue)
 	if (!queue->socket || mnl_socket_bind(queue->socket, 0, MNL_SOCKET_AUTOPID))
 		tg_die(TG_EXIT_FAULT, "cannot open a netfilter socket: %m");
 	fd = mnl_socket_get_fd(queue->socket);
-	/* Within a user namespace only the second is allowed, up to net.core.rmem_max. */
+	/* A user namespace allows only SO_RCVBUF, up to net.core.rmem_max. */
 	if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof(size)))
 		setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, sizeof(size));
 	mnl_socket_setsockopt(queue->socket, NETLINK_NO_ENOBUFS, &on, sizeof(on));
@@ -89,21 +88,22 @@ static void open_queue(struct queue *queue)
 	bind_queue(queue, queue->number, NFQA_CFG_F_GSO);
 }
 
-static void put_verdict(struct queue *queue, u16 type, bool twin, u32 id, u32 verdict)
+static void put_verdict(struct queue *queue, u16 type, bool segmenting, u32 id, u32 verdict)
 {
-	struct nlmsghdr *message = nfq_nlmsg_put(queue->verdicts + queue->verdicts_len, type,
-						 queue->number + twin * SEGMENTING_QUEUE);
+	struct nlmsghdr *message =
+		nfq_nlmsg_put(queue->verdicts + queue->verdicts_len, type,
+			      queue->number + (segmenting ? SEGMENTING_QUEUE : 0));
 
 	nfq_nlmsg_verdict_put(message, id, verdict);
 	queue->verdicts_len += message->nlmsg_len;
 }
 
-static void put_accepted(struct queue *queue, bool twin)
+static void put_accepted(struct queue *queue, bool segmenting)
 {
-	if (queue->accepted[twin].waiting)
-		put_verdict(queue, NFQNL_MSG_VERDICT_BATCH, twin, queue->accepted[twin].id,
-			    NF_ACCEPT);
-	queue->accepted[twin].waiting = false;
+	if (queue->accepted[segmenting].waiting)
+		put_verdict(queue, NFQNL_MSG_VERDICT_BATCH, segmenting,
+			    queue->accepted[segmenting].id, NF_ACCEPT);
+	queue->accepted[segmenting].waiting = false;
 }
 
 static void send_verdicts(struct queue *queue)
@@ -146,7 +146,7 @@ static void handle(struct queue *queue, const struct nlmsghdr *message, int len,
 	const struct nfqnl_msg_packet_hdr *packet;
 	const struct nfgenmsg *header;
 	u32 id, verdict;
-	bool twin;
+	bool segmenting;
 
 	/* Other messages report a verdict for a packet whose interface has gone away. */
 	if (!mnl_nlmsg_ok(message, len) ||
@@ -155,16 +155,16 @@ static void handle(struct queue *queue, const struct nlmsghdr *message, int len,
 	header = mnl_nlmsg_get_payload(message);
 	nfq_nlmsg_parse(message, attributes);
 	packet = mnl_attr_get_payload(attributes[NFQA_PACKET_HDR]);
-	twin = ntohs(header->res_id) != queue->number;
+	segmenting = ntohs(header->res_id) != queue->number;
 	id = ntohl(packet->packet_id);
 
 	verdict = judge(queue, attributes, now);
 	if (verdict == NF_ACCEPT) {
-		queue->accepted[twin].id = id;
-		queue->accepted[twin].waiting = true;
+		queue->accepted[segmenting].id = id;
+		queue->accepted[segmenting].waiting = true;
 	} else {
-		put_accepted(queue, twin);
-		put_verdict(queue, NFQNL_MSG_VERDICT, twin, id, verdict);
+		put_accepted(queue, segmenting);
+		put_verdict(queue, NFQNL_MSG_VERDICT, segmenting, id, verdict);
 	}
 }
 
@@ -258,7 +258,7 @@ int tg_run_inline(struct tg_detector *detector, const struct tg_inline_options *
 		.context = &queues,
 	};
 
-	/* Hands back what compiling the rules used. */
+	/* Returns the memory that compiling the rules used to the system. */
 	malloc_trim(0);
 	tg_each(queue, queues) {
 		queue->number = options->first_queue + (queue - queues.items);

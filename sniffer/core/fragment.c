@@ -19,7 +19,7 @@ struct tg_datagram {
 	struct tg_datagram *chain;
 	struct tg_reassembly reassembly;
 	u64 last_forwarded;
-	u32 len; /* 0 until the last fragment tells */
+	u32 len; /* 0 until the last fragment has come */
 	u32 furthest;
 	u8 proto;
 	enum tg_assembly state;
@@ -133,7 +133,8 @@ void tg_fragment_finish(struct tg_fragments *table, struct tg_thread *thread,
 	if (*link && accepted) {
 		forget(table, thread, link);
 	} else if (*link) {
-		/* The receiver holds the other fragments, and a second try would complete them. */
+		/* The receiver holds the other fragments, so a resent last one would complete it.
+		 */
 		(*link)->state = TG_BLOCKED;
 		tg_reassembly_clear(&(*link)->reassembly, &thread->memory);
 	}

@@ -8,7 +8,8 @@
 
 #include "image.h"
 
-/* Setting bit 5 folds case, and a few other bytes with it. The comparison sorts those out. */
+/* Setting bit 5 folds case. It also merges some other bytes, which the full comparison tells apart.
+ */
 TG_INLINE u32 tg_gram(const u8 *at)
 {
 	return *(const tg_any32 *)at | 0x20202020;
@@ -39,7 +40,8 @@ TG_INLINE bool tg_gram_any(const u32 *filter, const u8 *data, int count, u32 shi
 	return any & 1;
 }
 
-/* The same with a bit for each place, and fewer false alarms: both grams have to be known. */
+/* Like tg_gram_any(), with a bit for each place. It has fewer false hits, since it tests both
+ * grams. */
 TG_INLINE u32 tg_gram_places(const u32 *filter, const u8 *data, int count, u32 shift)
 {
 	u32 known = 0;

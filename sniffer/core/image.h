@@ -41,7 +41,7 @@ struct tg_range {
 	struct tg_value first, last;
 };
 
-/* What a packet's place in its flow can be. A rule lists the states that it refuses. */
+/* The states of a packet within its flow. A rule lists those in which it cannot match. */
 enum {
 	TG_TO_SERVER = 1 << 0,
 	TG_TO_CLIENT = 1 << 1,
@@ -234,7 +234,7 @@ struct tg_step {
 };
 
 struct tg_literal {
-	u32 gram; /* four of its bytes, folded */
+	u32 gram; /* four of its bytes, as tg_gram() gives them */
 	u16 gram_at, nocase;
 	struct tg_span text, rules;
 };
@@ -272,7 +272,7 @@ enum tg_section {
 	TG_LITERALS, /* sorted by bucket */
 	TG_LITERAL_RULES,
 	TG_DIRECT_RULES,
-	TG_PORT_EDGES, /* the ports at which the direct rules' headers change their answer */
+	TG_PORT_EDGES, /* where a port range of some direct rule starts or ends */
 	TG_FILTER,
 	TG_BUCKETS,
 	TG_SECTIONS,
@@ -284,7 +284,7 @@ struct tg_image {
 	u32 variables[TG_VARIABLE_KINDS];
 	struct tg_prefilter payload; /* comes first in each of its sections */
 	u32 payload_rules;	     /* the rules from this number on all have clauses */
-	u32 overlap;		     /* bytes of a stream to keep in view before any segment */
+	u32 overlap; /* the least of a stream that a segment's window holds before it */
 	u16 has_trackers, has_applications;
 	struct tg_span section[TG_SECTIONS]; /* byte offset and number of items */
 };

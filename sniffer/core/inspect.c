@@ -7,6 +7,11 @@ struct window {
 	s32 start, end;
 };
 
+static bool fits_application(const struct tg_job *job, const struct tg_rule *rule)
+{
+	return !rule->application || (job->flow && job->flow->application == rule->application);
+}
+
 static bool on_literal(struct tg_scan *scan, u32 id, u32 at)
 {
 	struct tg_inspector *inspector = (struct tg_inspector *)scan;
@@ -21,7 +26,8 @@ static bool on_literal(struct tg_scan *scan, u32 id, u32 at)
 		/* The rest of the state may change while this literal is still in the window. */
 		u16 direction = job->state & (TG_TO_SERVER | TG_TO_CLIENT);
 
-		if (rule->refuses & direction || !tg_header_fits(image, rule, &job->packet))
+		if (rule->refuses & direction || !fits_application(job, rule) ||
+		    !tg_header_fits(image, rule, &job->packet))
 			continue;
 		scan->stamps[id] = scan->number;
 		inspector->found = true;
@@ -207,7 +213,7 @@ static void try_rule(struct tg_inspector *inspector, struct tg_job *job, u32 id)
 	enum tg_answer answer = TG_YES;
 	bool in_stream = false;
 
-	if (rule->application && (!job->flow || job->flow->application != rule->application))
+	if (!fits_application(job, rule))
 		return;
 	if (rule->checks.count && !tg_checks_hold(inspector->actions.trackers, job, rule))
 		return;
@@ -224,15 +230,17 @@ void tg_inspect(struct tg_inspector *inspector, struct tg_job *job)
 	const struct tg_application_stage *application = job->flow ? inspector->application : NULL;
 	struct tg_stream *stream = job->in_stream ? &job->flow->stream[job->side] : NULL;
 	u32 direct, size = job->segment_size ?: job->len;
-	bool hot = stream && stream->hot;
+	bool hot;
 	s32 clear = -1;
 
 	inspector->job = job;
-	/* The top bit keeps it apart from the numbers of scans. */
-	if (job->flow)
-		inspector->scan.direction = 1ULL << 63 | job->flow->id << 1 | job->side;
 	if (application)
 		application->identify(inspector->application_state, job);
+	/* The top bit keeps it apart from the numbers of scans. */
+	if (job->flow)
+		inspector->scan.direction =
+			1ULL << 63 | job->flow->id << 9 | job->flow->application << 1 | job->side;
+	hot = stream && stream->hot;
 	direct = tg_select_direct(&inspector->selector, job);
 	job->verdict = TG_ACCEPTED;
 	job->segment = 0;

@@ -79,8 +79,7 @@ bool tg_tcp_handshake(struct tg_job *job, const u8 *data)
 	struct tg_stream *own;
 
 	if (!(p->tcp_flags & TG_SYN)) {
-		/* As in Suricata, a bare ACK that completes the handshake is not established
-		 * itself. */
+		/* As in Suricata, the handshake's last ACK is not yet established. */
 		bool established = job->flow->established || job->len;
 
 		job->state |= established ? TG_ESTABLISHED : TG_NOT_ESTABLISHED;
@@ -133,8 +132,7 @@ static bool add_data(struct tg_job *job, s64 at)
 	u64 end = at + job->len;
 	struct tg_added added;
 
-	/* Only a keep-alive lies before the SYN. Anything else there means that the SYN was forged.
-	 */
+	/* Only a keep-alive has data before the SYN. Other data there shows a forged SYN. */
 	if (at < -1 && !own->picked_up)
 		return false;
 	/* The receiver has these bytes already and will discard them. */
@@ -155,7 +153,8 @@ static bool add_data(struct tg_job *job, s64 at)
 	job->after = min_t(u64, added.around.end - end, TG_CHUNK);
 	tg_reassembly_read(reassembly, at - job->before, job->payload - job->before, job->before);
 	tg_reassembly_read(reassembly, end, job->payload + job->len, job->after);
-	/* The last scan says nothing about these neighbours unless the segment came in order. */
+	/* Out of order, its neighbours are not the bytes that were scanned last, so scan them too.
+	 */
 	own->hot |= (u64)at != own->end;
 	return true;
 }
@@ -202,7 +201,7 @@ void tg_tcp_finish(struct tg_job *job)
 		own->hot |= end < own->end;
 		own->end = max_t(u64, own->end, end);
 	}
-	/* With two versions of a byte on their way, nobody knows which one the receiver takes. */
+	/* Two versions of a byte would be in flight, and the receiver might take either. */
 	if (job->verdict == TG_ACCEPTED && job->conflicting)
 		job->verdict = TG_UNINSPECTED;
 	if (job->verdict != TG_ACCEPTED)

@@ -303,10 +303,13 @@ static void parse_text(struct tg_parser *parser, char *text)
 
 	if (!options)
 		tg_fail(parser, "'%.40s' is not a rule. A rule reads " SHAPE, text);
-	if (*last != ')')
+	/* Suricata does not insist on the ')' after the last option. */
+	if (*last != ')' && *last != ';')
 		tg_fail(parser,
 			"the rule does not end in ')'. To continue it, end the line in '\\'");
-	*options++ = *last = 0;
+	*options++ = 0;
+	for (; *last == ')' || *last == ' '; last--)
+		*last = 0;
 	parser->notes.conditional = strstr(options, "requires:");
 	parse_header(parser, text);
 	parse_options(parser, options);
