@@ -41,6 +41,7 @@ import ./shared/synthetic.nix {
   flows =
     { params, ... }:
     flowIf params.https "tcp" 443 ++ flowIf params.http "tcp" 80 ++ flowIf params.dns "udp" 53;
+  encryptedPorts = [ 443 ];
   encrypted = { params, ... }: params.http + params.dns == 0;
   options =
     { params, warmup, ... }:

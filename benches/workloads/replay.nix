@@ -49,6 +49,16 @@ import ./shared/player.nix {
         "--rate"
         params.rate
       ];
+  # SSH, and the usual ports of TLS.
+  encryptedPorts = [
+    22
+    443
+    465
+    636
+    853
+    993
+    995
+  ];
   blockable = true;
   headline = "throughput";
   latencies = import ./shared/histogram.nix;

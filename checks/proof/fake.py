@@ -45,10 +45,13 @@ in
     same-port = workload 7000;
     other-port = workload 7001;
     secret = workload 7000 // { encrypted = true; };
+    two-ports = workload 7000 // { flows = [ { port = 7001; } ]; };
+    mixed = workload 7000 // { flows = [ { port = 7001; } ]; encryptedPorts = [ 7001 ]; };
     replayed = workload 7000 // { blockable = true; };
   };
   defences = {
-    ips = defence "blocks-marker" [ "dropped" "bytes" "bypassed_bytes" ];
+    ips = defence "blocks-marker" [ "dropped" "bytes" "bypassed_bytes" "rule_drops" ];
+    sensor = defence "alerts-marker" [ "alerts" ];
     queued = defence "blocks-marker" [ "dropped" ] // { queues = 1; };
     waf = defence "blocks-request" [ "dropped" ];
     self-test = defence commands [ "dropped" ];
@@ -70,6 +73,8 @@ class World:
     bypassed_share: float = 0
     unjudged: int = 0  # packets that its queue passes in each run of the client
     drops_in: str | None = None  # the command whose traffic its rule 9 drops
+    silent_drops: int = 0  # packets that a rule drops without an alert, in each run of the client
+    noisy: bool = False  # whether its alerts rise all the time
     dies_in: str | None = None  # the command during which it exits
     starts: bool = True
     catchable: bool = True  # whether the workload has connections to mark
@@ -95,7 +100,7 @@ class World:
         """Sends a marker past the defence."""
         if not (self.defended and self.inspects(port, sender, depth)):
             return True
-        self.totals["dropped"] += self.counts_drops
+        self.totals.update(dict.fromkeys(("dropped", "alerts", "rule_drops"), int(self.counts_drops)))
         return self.forwards_anyway
 
 
@@ -167,6 +172,7 @@ class Agent(Node):
                 return running
         world.totals["bytes"] += MOVED * world.seen_share
         world.totals["bypassed_bytes"] += MOVED * world.bypassed_share
+        world.totals["rule_drops"] += world.silent_drops
         world.totals["unjudged"] += world.unjudged
         threading.Timer(WINDOW, running.set_result, [output(str(MOVED))]).start()
         return running
@@ -178,7 +184,9 @@ class Agent(Node):
         if path != "stats":
             return ""
         rules = [{"sid": 9, "message": "too broad", "alerts": totals["rule 9"], "drops": totals["rule 9"]}]
-        return json.dumps({"dropped": 0, "bytes": 0, "bypassed_bytes": 0, **totals, "rules": rules})
+        totals["alerts"] += self.world.noisy
+        zeros = dict.fromkeys(("dropped", "bytes", "bypassed_bytes", "rule_drops"), 0)
+        return json.dumps({**zeros, **totals, "rules": rules})
 
     def probes_connect(self, target, **_):
         self.world.probe_port = target[1]
@@ -211,11 +219,11 @@ class Agent(Node):
     def flows_connections(self, **_):
         return [1]
 
-    def flows_mark_tcp(self, **_):
-        if not self.world.catchable:
-            return []
-        self.world.totals["watched"] += self.world.passes(PORT, self.name, MOVED // 4)
-        return [{"port": PORT, "depth": MOVED // 4, "inode": 1}]
+    def flows_mark_tcp(self, choice, **_):
+        ports = choice["awaited"] if self.world.catchable else []
+        for port in ports:
+            self.world.totals["watched"] += self.world.passes(port, self.name, MOVED // 4)
+        return [{"port": port, "depth": MOVED // 4, "inode": 1} for port in ports]
 
     def flows_recover(self, **_):
         self.world.totals["server broken"] = self.world.fragile
@@ -279,7 +287,7 @@ class Runs:
         plan = resolver.resolve(Selection(Catalogue((self._file,)), request, {}), [], {})
         object.__setattr__(plan, "request", request.model_copy(update={"duration": WINDOW, "warmup": 0}))
         self._monkeypatch.setattr(runner, "booted", lambda *_: nullcontext(fake_boot(world, plan.topology)))
-        (self._folder / "trials.jsonl").touch()
+        (self._folder / "trials.jsonl").write_text("")
         store = Store(self._folder, None, [])
         progress = SimpleNamespace(show=nothing, finished=nothing, warn=self.warnings.append)
         runner.Runner(plan, None, SimpleNamespace(require_space=nothing), None, store, progress).run()

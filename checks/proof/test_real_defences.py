@@ -29,6 +29,15 @@ def test_a_queue_that_fails_open_under_overload_is_invalid(tollgate):
     assert "packets crossed the node without a verdict of suricata" in trial.reason
 
 
+def test_a_rule_that_drops_some_connections_without_an_alert_is_found(tollgate):
+    (file := tollgate.cwd / "quiet.rules").write_text(
+        "drop tcp any any -> any 80 (flags:S; noalert;"
+        " threshold:type threshold, track by_dst, count 40, seconds 60; sid:1;)\n"
+    )
+    result = tollgate.measure("b2", "--rules", file, "--workload", "nginx", "--set", "nginx.connections=20")
+    assert "by a rule that raises no alert" in result.trial(config="b2").reason
+
+
 @pytest.fixture(scope="module")
 def web(module_tollgate):
     skipping = {"protocols": {"tls": {"enabled": True, "encryption-handling": "bypass"}}}
@@ -41,7 +50,7 @@ def web(module_tollgate):
 def test_skipping_cipher_text_is_proven_for_the_start_of_a_flow(web):
     proof = web.trial(config="b2").proof
     assert proof.status == "proven", web.stderr
-    assert "The cipher text after it was not inspected." in proof.summary
+    assert "The workload's cipher text was not inspected." in proof.summary
 
 
 def test_modsecurity_refuses_an_attack_inside_tls_and_leaves_the_workload_alone(web):

@@ -65,7 +65,7 @@ def test_allow_bypass_does_not_keep_a_defence_that_stops_nothing(run):
 def test_an_encrypted_workload_needs_only_the_start_of_its_flows_inspected(run):
     trial = run(World(inspects=shallow, bypassed_share=0.9), workloads=["secret"])
     assert trial.proof.status == "proven"
-    assert "The cipher text after it was not inspected." in trial.proof.summary
+    assert "The workload's cipher text was not inspected." in trial.proof.summary
 
 
 def test_encryption_does_not_excuse_a_port_that_is_never_inspected(run):
@@ -75,7 +75,7 @@ def test_encryption_does_not_excuse_a_port_that_is_never_inspected(run):
 def test_a_direction_out_of_reach_is_named(run):
     proof = run(World(opaque=True)).proof
     assert (proof.status, [depth.direction for depth in proof.depths]) == ("proven", ["to server"])
-    assert "It was not sent to client, since the sandbox's sockets cannot be reached." in proof.summary
+    assert "Nothing was shown to client, since the sandbox's sockets cannot be reached." in proof.summary
 
 
 @pytest.mark.parametrize(("refuses", "status"), [(False, "probed"), (True, "unproven")])
@@ -116,3 +116,30 @@ def test_a_rule_that_drops_the_workload_is_named_even_while_the_server_loads(run
 def test_a_blockable_workload_keeps_its_drops_as_a_result(run):
     trial = run(World(drops_in="client"), workloads=["replayed"])
     assert (trial.proof.status, [hit.drops for hit in trial.hits]) == ("proven", [2])
+
+
+def test_a_rule_that_drops_without_an_alert_makes_the_trial_invalid(run):
+    assert (
+        "dropped 3 of the workload's packets by a rule that raises no alert"
+        in run(World(silent_drops=3)).reason
+    )
+
+
+@pytest.mark.parametrize(("skipped", "valid"), [(PORT + 1, True), (PORT, False)])
+def test_of_a_mixed_workload_only_the_encrypted_port_may_be_skipped(run, skipped, valid):
+    trial = run(World(inspects=lambda port, _, depth: port != skipped or depth < 20_000), workloads=["mixed"])
+    assert trial.valid == valid
+    assert not valid or f"own flows on port {PORT} was stopped" in trial.proof.summary
+
+
+def test_a_sensor_has_to_alert_on_each_port(run):
+    assert run(World(forwards_anyway=True), "sensor", ["two-ports"]).proof.status == "proven"
+    blind = World(forwards_anyway=True, inspects=lambda port, *_: port != PORT)
+    assert "raised no alert for the marker" in run(blind, "sensor", ["two-ports"]).reason
+
+
+def test_alerts_on_the_workload_do_not_count_as_the_markers(run):
+    trial = run(
+        World(forwards_anyway=True, noisy=True, inspects=lambda port, *_: port == SIDE_PORT), "sensor"
+    )
+    assert trial.proof.status == "probed"

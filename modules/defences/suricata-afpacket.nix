@@ -17,7 +17,7 @@ import ./suricata/af-packet.nix (
     (copy left right 98)
     (copy right left 99)
   ]
-) { }
+) { rule_drops.json = "message.ips.drop_reason.rules"; }
 // {
   description = "Suricata, inline as an AF_PACKET wire";
   link = {

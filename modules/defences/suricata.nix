@@ -1,5 +1,5 @@
 let
-  suricata = import ./suricata/common.nix { };
+  suricata = import ./suricata/common.nix { rule_drops.json = "message.ips.drop_reason.rules"; };
 in
 suricata
 // {

@@ -7,10 +7,10 @@ import socket
 import struct
 import termios
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from tollgate_agent import counters, sockets
 from tollgate_agent.probes import filler
@@ -68,30 +68,47 @@ def _write(marked: Marked, text: str, first: int, tls: bool, padding: int, timeo
         _send(marked.end, filler(padding), deadline)
 
 
-def _deepest(folder: str, serving: bool, idle: float) -> Iterator[tuple[int, socket.socket]]:
-    """For each server port, the connections that have carried most, among those in use within `idle` s."""
-    by_port: dict[int, list[tuple[int, socket.socket]]] = defaultdict(list)
-    for end in sockets.of_workload(folder, socket.IPPROTO_TCP):
+@dataclass(frozen=True)
+class Choice:
+    """Which connections to mark. All ports are the server's."""
+
+    folder: str  # the workload's
+    serving: bool  # whether this is the server's role
+    idle: float  # seconds without data, after which a connection counts as idle
+    only: list[int]  # empty for all
+    skip: list[int]
+    awaited: list[int]  # worth a short wait for a connection
+
+
+def _deepest(choice: Choice, done: set[int], waited: float) -> dict[int, list[socket.socket]]:
+    """By server port, the active connections that have carried most. A port with only idle ones has none."""
+    by_port: dict[int, list[tuple[int, socket.socket]]] = {}
+    for end in sockets.of_workload(choice.folder, socket.IPPROTO_TCP):
         state, peer = sockets.tcp_info(end), sockets.peer(end)
-        active = min(state.since_sent, state.since_received) <= 1000 * idle
-        if peer and state.state == sockets.ESTABLISHED and active:
-            kept = by_port[(sockets.local(end) if serving else peer)[1]]
-            kept.append((state.acknowledged + state.received, end.dup()))
+        if not peer or state.state != sockets.ESTABLISHED:
+            continue
+        port = (sockets.local(end) if choice.serving else peer)[1]
+        if port in done or port in choice.skip or (choice.only and port not in choice.only):
+            continue
+        kept = by_port.setdefault(port, [])
+        if min(state.since_sent, state.since_received) <= 1000 * (choice.idle + waited):
+            kept.append((state.acknowledged + state.received, sockets.keep(end)))
             kept.sort(key=lambda each: -each[0])
             if len(kept) > FLOWS:
                 kept.pop()[1].close()
-    return ((port, end) for port, kept in by_port.items() for _, end in kept)
+    return {port: [end for _, end in kept] for port, kept in by_port.items()}
 
 
 def mark_tcp(
-    folder: str, serving: bool, text: str, size: int, tls: bool, padding: int, idle: float, timeout: float
-) -> list[dict[str, float]]:
+    choice: dict[str, Any], text: str, size: int, tls: bool, padding: int, timeout: float
+) -> list[dict[str, int]]:
     """Marks the workload's busiest connections, in blocks of at least `size` bytes, and holds them open."""
-    began = time.monotonic()
-    found: list[dict[str, float]] = []
+    chosen, began = Choice(**choice), time.monotonic()
+    found: list[dict[str, int]] = []
     # A connection may last less than a millisecond, so it can take many looks to catch one.
-    while not found and (waited := time.monotonic() - began) < timeout:
-        for port, end in _deepest(folder, serving, idle + waited):
+    while (waited := time.monotonic() - began) < timeout / (8 if found else 1):
+        live = _deepest(chosen, {flow["port"] for flow in found}, waited)
+        for port, end in ((port, end) for port, ends in live.items() for end in ends):
             state = sockets.tcp_info(end)
             marked = Marked(end, max(size, state.sent // max(1, state.data_segments)))
             _write(marked, text, len(found) % BLOCKS, tls, padding, timeout / 20)
@@ -100,6 +117,9 @@ def mark_tcp(
                 found.append({"port": port, "depth": state.acknowledged, "inode": _inode(end)})
             else:
                 end.close()
+        idle = (port for port, ends in live.items() if not ends)
+        if found and {*idle, *(flow["port"] for flow in found)}.issuperset(chosen.awaited):
+            break
         time.sleep(0.001)
     return found
 

@@ -97,7 +97,7 @@ def _duplicates(holder: Holder) -> Iterator[socket.socket]:
 
 
 def of_workload(folder: str, protocol: int) -> Iterator[socket.socket]:
-    """Those that can reach another role. Each is closed after its turn, so keep a `dup()` of it."""
+    """Those that can reach another role. Each is closed after its turn, unless you `keep` it."""
     seen = set()
     for holder in holders(folder):
         with suppress(ProcessLookupError):
@@ -109,6 +109,11 @@ def of_workload(folder: str, protocol: int) -> Iterator[socket.socket]:
                         seen.add(inode)
                         if not ip_address((peer(end) or local(end))[0]).is_loopback:
                             yield end
+
+
+def keep(end: socket.socket) -> socket.socket:
+    """Not `end.dup()`, which would clear O_NONBLOCK for the workload too."""
+    return socket.socket(fileno=os.dup(end.fileno()))
 
 
 def reset(end: socket.socket) -> None:

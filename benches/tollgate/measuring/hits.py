@@ -1,7 +1,7 @@
 """What each rule did to the workload's own traffic."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from tollgate.errors import TrialError
@@ -9,6 +9,7 @@ from tollgate.testbed.defence import RunningDefence
 from tollgate_analysis.records import RuleHit
 
 NAMED = 3  # rules in a message
+REFUSED_PROBES = 8  # packets of the side probes that a rule may drop, where it refuses their port
 
 Key = tuple[str, int]  # a defence's name, and a sid
 
@@ -18,7 +19,7 @@ class Dropped(TrialError):
 
 
 class Hits:
-    """Alerts and drops by rule. It counts only inside `counting`, which leaves out the proof's traffic."""
+    """Counts only inside `counting`. Of the proof's traffic, that leaves the window's four side probes."""
 
     def __init__(self, defences: Sequence[RunningDefence], blockable: bool) -> None:
         self._defences = defences
@@ -74,6 +75,15 @@ class Hits:
             ]
             more = f", and {len(self._drops) - NAMED} more rules" if len(self._drops) > NAMED else ""
             raise Dropped(f"the workload's own traffic was dropped by {', '.join(rules)}{more}.")
+
+    def check_silent(self, name: str, counted: Mapping[str, float], probes_refused: bool) -> None:
+        """A rule with noalert drops without a line in the log, so only the totals show it."""
+        silent = counted.get("rule_drops", 0) - counted.get("dropped", 0)
+        if silent > (REFUSED_PROBES if probes_refused else 0) and not self._blockable:
+            raise Dropped(
+                f"{name} dropped {silent:,.0f} of the workload's packets by a rule that raises no alert. "
+                "Look for a blocking rule with noalert, or one that a threshold line suppresses."
+            )
 
     def forget(self) -> None:
         """Discards the counts so far. A server loads its data once, so alerts on that belong to no trial."""

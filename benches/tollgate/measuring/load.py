@@ -85,7 +85,8 @@ class Load:
         deadline, last = time.monotonic() + limit, -math.inf
         while not futures.wait(ends, pause, futures.FIRST_COMPLETED).done and time.monotonic() < deadline:
             if not self._job.timed.local:
-                packets = self._testbed.traffic("client")["rx_packets"]
+                traffic = self._testbed.traffic("client")
+                packets = traffic["rx_packets"] + traffic["tx_packets"]
                 if not timed or packets - last < STALLED * pause:
                     self._watch()
                 last = packets

@@ -190,6 +190,7 @@ class TrialRun:
                 moved = whole if defence.counters.declares("bytes") else moved
             counted = self._counted[defence.name]
             prover.counted(counted)
+            self._hits.check_silent(defence.name, counted, probes_refused=not prover.probed)
             accounts.store(self._found, defence, counted, chained=len(self._defences) > 1)
             if not self._job.timed.local:
                 prover.gaps += accounts.gaps(self._found, defence.name, counted, moved)

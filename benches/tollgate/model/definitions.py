@@ -292,11 +292,15 @@ class Workload(Runnable):
     notes: list[Reader] = []  # find what a reader of the results has to know, such as which server ran
     serial: bool = False  # one request at a time, and a lost one is never sent again
     encrypted: bool = False
+    encrypted_ports: list[int] = Field(default=[], alias="encryptedPorts")  # where only some flows are
     blockable: bool = False  # traffic that a rule drops is its result, and leaves the trial valid
     headline: str
     better: Literal["higher", "lower"] = "higher"
     metrics: dict[Name, MetricReader]
     latencies: LatencyReader | None = None
+
+    def encrypts(self, port: int) -> bool:
+        return self.encrypted or port in self.encrypted_ports
 
     @property
     def all_flows(self) -> list[Flow]:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from tollgate import interrupts
 from tollgate.errors import NodeError, TrialError, WorkloadError
 from tollgate.model import conventions
 from tollgate.model.definitions import ENDS, Flow
@@ -64,8 +65,9 @@ class Servers:
             with suppress(TrialError):
                 self.stop(job.name)
             raise
-        if started.server and job.name in self._started:
-            started.server.pause(True)
+        finally:
+            if (started := self._started.get(job.name)) and started.server and not interrupts.seen():
+                started.server.pause(True)
 
     def stop_all(self) -> None:
         for name in list(self._started):

@@ -27,7 +27,8 @@ class Prover:
         self.job = job
         self.result = result
         self.gaps: list[str] = []  # evidence that some of the workload's traffic was not inspected
-        self.failed_open = False  # whether a gap is of a kind that skipping cipher text does not explain
+        self.probed = False  # whether side probes are in use
+        self.beyond_cipher_text = False  # whether skipping cipher text cannot explain some gap
 
     def before(self) -> None:
         """Before the workload's server starts."""
@@ -53,11 +54,15 @@ class Prover:
     def counted(self, counts: Mapping[str, float]) -> None:
         """Receives the increase of the defence's counters."""
 
+    def hard_gap(self, reason: str) -> None:
+        """A gap that counts on an encrypted workload too."""
+        self.beyond_cipher_text = True
+        self.gaps.append(reason)
+
     def unjudged(self, packets: int) -> None:
         """Receives the number of packets that its netfilter queue passed without a verdict in the window."""
         if packets:
-            self.failed_open = True
-            self.gaps.append(
+            self.hard_gap(
                 f"{packets:,} packets crossed the node without a verdict of {self.defence.name}: "
                 "its queue fails open, or they were never sent to it."
             )

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from ipaddress import ip_address
 
-from tollgate.measuring.reruns import HEADERS, WAYS, NoLoad, Rerun
+from tollgate.measuring.reruns import HEADERS, WAYS, Rerun
 from tollgate.model import conventions
 from tollgate.model.definitions import Flow, Protocol, Role
 from tollgate.model.job import Job
@@ -19,6 +20,23 @@ UDP_FLOWS = 4  # for each server port
 Address = tuple[str, int]
 
 
+class NoFlow(Exception):
+    """The running client has no flow that can be marked."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """The flows to mark, by their server ports."""
+
+    protocol: Protocol
+    only: tuple[int, ...] = ()  # empty for all
+    skip: tuple[int, ...] = ()
+    encrypted: bool = False
+
+    def takes(self, port: int) -> bool:
+        return port not in self.skip and (not self.only or port in self.only)
+
+
 @dataclass(frozen=True)
 class Marks:
     """Where the markers went."""
@@ -26,6 +44,8 @@ class Marks:
     flows: list[Flow]  # one for each marked flow, with its server port
     depths: list[int]  # bytes that the sender had sent in each of them
     timed: int  # an estimate of the same for the longest timed flow, at its end
+    repeat: Callable[[], object]  # sends more markers in the same flows
+    reused: bool = False  # all were marked in an earlier round too, so the defence may have blocked them
 
 
 class Injection:
@@ -37,14 +57,14 @@ class Injection:
         self._folder = conventions.folder(job.name)
         # With a suffix, since a workload may send the bare marker itself, as `efficacy` does.
         self._text = f"{marker}+flow "
-        self._used: set[tuple[Address, Address]] = set()  # UDP flows that the defence may have blocked by now
-        self.repeat: Callable[[], object] = lambda: None  # sends more markers in the flows marked last
+        self._used: set[tuple[Address, Address]] = set()  # the UDP flows that have been marked
 
     @contextmanager
     def watching(self, sender: Role) -> Iterator[Callable[[], bool]]:
         """Gives a function that tells whether a marker has arrived. None of them reaches the workload."""
         receiver: Role = "server" if sender == "client" else "client"
-        place = ("raw", "PREROUTING")
+        # The last chain before the socket, so that a defence in the same role has had its turn.
+        place = ("security", "INPUT")
         if receiver in self._testbed.opaque:
             # A sandbox has no netfilter, so watch what the security node sends to it.
             receiver, place = "security", ("mangle", "POSTROUTING")
@@ -54,12 +74,9 @@ class Injection:
         ):
             yield lambda: netfilter.matched(node, *place) > 0
 
-    def mark(self, rerun: Rerun, sender: Role, protocol: Protocol, seconds: float, timed: float) -> Marks:
-        """Marks flows once the load has run for `seconds`.
-
-        `timed` is the sender's bytes in the timed window.
-        """
-        node = self._testbed.nodes[sender]
+    def mark(self, rerun: Rerun, sender: Role, target: Target, seconds: float, timed: float) -> Marks:
+        """Once the load has run for `seconds`. The sender sent `timed` bytes in the timed window."""
+        node, protocol = self._testbed.nodes[sender], target.protocol
         rerun.wait(seconds / 2)
         old = node.call("flows.connections", folder=self._folder) if protocol == "tcp" else []
         rerun.wait(seconds)
@@ -68,27 +85,38 @@ class Injection:
         size = max(0, int(sent / max(1, packets)) - HEADERS[protocol])
         growth = max(1, timed / max(1, sent))
         if protocol == "udp":
-            return self._mark_udp(sender, size, size * packets, growth)
+            return self._mark_udp(sender, target, size, size * packets, growth)
 
         content = {
             "text": self._text,
-            "tls": self._job.timed.encrypted,
+            "tls": target.encrypted,
             "padding": self._padding,
-            "timeout": self._testbed.timeout / 4,
+            "timeout": self._timeout(target),
         }
-        idle = time.monotonic() - rerun.began
-        found = node.call(
-            "flows.mark_tcp", folder=self._folder, serving=sender == "server", size=size, idle=idle, **content
-        )
+        declared = [flow.port for flow in self._job.timed.all_flows if flow.protocol == "tcp"]
+        choice = {
+            "folder": self._folder,
+            "serving": sender == "server",
+            "idle": time.monotonic() - rerun.began,
+            "only": target.only,
+            "skip": target.skip,
+            "awaited": [port for port in declared if target.takes(port)],
+        }
+        found = node.call("flows.mark_tcp", choice=choice, size=size, **content)
         if not found:
-            raise NoLoad("no connection of the workload could be caught")
-        self.repeat = lambda: node.call("flows.mark_again", **content)
-        # Estimate the longest flow of the timed window. A flow that was already open halfway through this run
-        # is long-lived, so it is scaled up. A short-lived one is as long here as in the window.
+            raise NoFlow("no connection of the workload could be caught")
+        # A long flow grows with the window. Short ones were no longer in the window than they are here.
         longest = max(flow["depth"] * (growth if flow["inode"] in old else 1) for flow in found)
         return Marks(
-            [Flow(port=flow["port"]) for flow in found], [flow["depth"] for flow in found], int(longest)
+            [Flow(port=flow["port"]) for flow in found],
+            [flow["depth"] for flow in found],
+            int(longest),
+            lambda: node.call("flows.mark_again", **content),
         )
+
+    def _timeout(self, target: Target) -> float:
+        """How long to look for a flow. One of several ports may well be idle."""
+        return self._testbed.timeout / (16 if target.only else 4)
 
     def _udp_flows(self) -> list[tuple[Address, Address]]:
         """Each as the client's address and the server's."""
@@ -106,23 +134,25 @@ class Injection:
             flows += [(source, target) for target in targets]
         return flows
 
-    def _mark_udp(self, sender: Role, size: int, sent: float, growth: float) -> Marks:
-        deadline = time.monotonic() + self._testbed.timeout / 4
-        while not (flows := [flow for flow in self._udp_flows() if flow not in self._used]):
+    def _mark_udp(self, sender: Role, target: Target, size: int, sent: float, growth: float) -> Marks:
+        deadline = time.monotonic() + self._timeout(target)
+        while not (flows := [flow for flow in self._udp_flows() if target.takes(flow[1][1])]):
             if time.monotonic() > deadline:
-                raise NoLoad("the client has no UDP flow that is not marked already")
+                raise NoFlow("no UDP socket of the client could be found")
             time.sleep(0.01)
+        fresh = [flow for flow in flows if flow not in self._used]
         taken = Counter[int]()
         chosen = []
-        for flow in flows:
+        for flow in fresh or flows:
             taken[port := flow[1][1]] += 1
             if taken[port] <= UDP_FLOWS:
                 chosen.append(flow)
         self._used.update(chosen)
         directed = chosen if sender == "client" else [flow[::-1] for flow in chosen]
-        node = self._testbed.nodes[sender]
-        self.repeat = lambda: node.call("flows.mark_udp", flows=directed, text=self._text, size=size)
-        self.repeat()
+        send = partial(
+            self._testbed.nodes[sender].call, "flows.mark_udp", flows=directed, text=self._text, size=size
+        )
+        send()
         depth = int(sent / len(flows))  # the kernel does not count by UDP flow
-        marked = [Flow(protocol="udp", port=target[1]) for _, target in chosen]
-        return Marks(marked, [depth] * len(chosen), int(depth * growth))
+        marked = [Flow(protocol="udp", port=server[1]) for _, server in chosen]
+        return Marks(marked, [depth] * len(chosen), int(depth * growth), send, reused=not fresh)

@@ -1,30 +1,30 @@
 """The proof of payload inspection: a marker in the workload's own flows is stopped."""
 
-import time
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from rich.filesize import decimal
 
-from tollgate.measuring.proofs.injection import Injection, Marks
 from tollgate.measuring.proofs.probes import Probe
+from tollgate.measuring.proofs.rounds import DIRECTIONS, Evidence, Miss, Rounds
 from tollgate.measuring.proofs.side import BEFORE, DURING, Missed, Passes, Refused, direction
-from tollgate.measuring.reruns import NoLoad, Rerun, Reruns
+from tollgate.measuring.reruns import Reruns
 from tollgate.measuring.result import TrialResult
-from tollgate.model import conventions
-from tollgate.model.definitions import ENDS, Flow, Protocol, Role
+from tollgate.model.definitions import Flow
 from tollgate.model.job import Job
 from tollgate.testbed.defence import RunningDefence
-from tollgate_analysis.records import Depth, Direction, ProofStatus
+from tollgate_analysis.records import Depth, ProofStatus
 
-ATTEMPTS = 3
 FIRST_STEP, LAST_STEP = 1 << 12, 1 << 26  # bytes, in the search for the depth at which inspection ends
-DIRECTIONS: Mapping[Role, Direction] = {"client": "to server", "server": "to client"}
+START_ROUNDS = 4  # of probes at the start of an encrypted flow, so that sampling is found
+LEAD = "tollgate filler\n" * 30  # before the marker in a probe to the workload's port, as in a TLS hello
+PORTS_NAMED = 6
 
 
-def place(sender: Role, protocol: Protocol) -> str:
-    return f"the workload's own {protocol.upper()} flows, {DIRECTIONS[sender]}"
+def _depth(depth: Depth, with_protocol: bool) -> str:
+    text = f"{depth.direction} after {decimal(depth.shown)}"
+    if depth.timed > max(2 * FIRST_STEP, 1.1 * depth.shown):
+        text += f" of about {decimal(depth.timed)}"
+    return f"{depth.protocol.upper()} {text}" if with_protocol else text
 
 
 class BlocksMarker(Passes):
@@ -36,20 +36,12 @@ class BlocksMarker(Passes):
     stops = True
     counters = ("dropped",)
     caught = "was stopped and counted"
-    padding = ""
+    rounds = Rounds
 
     def __init__(self, defence: RunningDefence, job: Job, result: TrialResult) -> None:
         super().__init__(defence, job, result)
-        self._injection = Injection(
-            self.testbed, job, conventions.marker(defence.resolved.position), len(self.padding)
-        )
-        self._depths: list[Depth] = []
-        self._unreached: list[str] = []
+        self._found = Evidence()
         self._enforcing = False  # whether it has acted on any marker
-        # The flow whose port is probed if a marker gets through.
-        self._flow: Flow | None = next(iter(job.timed.all_flows), None)
-        self._missed_at: int | None = None  # the depth of a marker that got through
-        self._ignored = ""  # the directions in which the last probe on the workload's port got through
 
     def first_round(self) -> bool:
         before = self.defence.counters.by_rule() or []
@@ -58,17 +50,16 @@ class BlocksMarker(Passes):
         except Refused:
             return False
         except Missed as missed:
-            # A defence may ignore this port. If it inspects only one direction, that is a gap.
+            # To leave this port alone is fine. To inspect it in one direction only is a gap.
             if len(missed.probes) < len(self.marked):
                 self._enforcing = True
-                self.gaps.append(str(missed))
+                self.hard_gap(str(missed))
             return False
         finally:
             self.probes.close()
         self._enforcing = True
         if self.stops:
-            # The defence may stop the marker with a rule of its own. Note that rule, so that its drops are
-            # not counted against the workload.
+            # The defence may know the marker by a rule of its own, whose drops are not the workload's.
             changed = (count for count in self.defence.counters.by_rule() or [] if count not in before)
             self.defence.marker_sids.update(count.sid for count in changed if count.drops)
         return True
@@ -81,194 +72,123 @@ class BlocksMarker(Passes):
                     self.judge()
                 except Missed as missed:
                     self.probes.close()
-                    self._missed_in_window(missed)
+                    self.missed_in_window(missed)
 
-    def _missed_in_window(self, missed: Missed) -> None:
-        self.failed_open = True
-        self.gaps.append(str(missed))
+    def missed_in_window(self, missed: Missed) -> None:
+        self.hard_gap(str(missed))
 
     def in_flows(self, reruns: Reruns) -> None:
-        for sender in ENDS:
-            if sender in self.testbed.opaque:
-                self._unreached.append(f"{DIRECTIONS[sender]}, since the sandbox's sockets cannot be reached")
-            elif self._missed_at is None:
-                self._prove_direction(reruns, sender)
+        found = self._found = self.rounds(self.defence, self.job, self.recorded).run(reruns)
+        self._enforcing |= bool(found.depths)
+        self.result.depths += found.depths.values()
+        self.result.marked |= found.marked
+        self.result.restart_defence |= found.stalled
+        for depth in found.depths.values():
+            place = f"the workload's own {depth.protocol.upper()} flows, {depth.direction}"
+            self.require(f"the marker {self.caught} in {place}", True, "", f"after {depth.shown:,} bytes")
+        for miss in found.misses:
+            (self.gaps.append if miss.target.encrypted else self.hard_gap)(self.describe(miss))
 
-    def _prove_direction(self, reruns: Reruns, sender: Role) -> None:
-        """Marks each protocol in a run of the client of its own, since a stopped marker may end its flow."""
-        left: list[Protocol] | None = None
-        seconds, failures = reruns.depth_time(sender), 0
-        while left != [] and self._missed_at is None:
-            try:
-                with self._watching(sender) as arrived, reruns.running() as rerun:
-                    if left is None:
-                        rerun.wait(seconds / 2)
-                        left = rerun.protocols()
-                    if not left:
-                        raise NoLoad("the workload uses neither TCP nor UDP")
-                    judged = self._mark(rerun, sender, left[0], seconds, reruns.timed[sender], arrived)
-            except NoLoad as cause:
-                self.result.restart_defence = True  # it may have blocked the client for good
-                seconds, failures = seconds / 4, failures + 1
-                if failures == ATTEMPTS or left == []:
-                    self._unreached.append(f"{DIRECTIONS[sender]}, since {cause}")
-                    return
-                continue
-            if judged:
-                left, seconds, failures = left[1:], seconds / 4, 0
-            elif (failures := failures + 1) == ATTEMPTS:
-                self._uncounted(sender, left[0])
-                return
-
-    def _watching(self, sender: Role) -> AbstractContextManager[Callable[[], bool]]:
-        return self._injection.watching(sender)
-
-    def _mark(
-        self,
-        rerun: Rerun,
-        sender: Role,
-        protocol: Protocol,
-        seconds: float,
-        timed: float,
-        arrived: Callable[[], bool],
-    ) -> bool:
-        """Marks the flows. False if the markers were lost: the defence counted none, and none arrived."""
-        before = self.recorded()
-        marks = self._injection.mark(rerun, sender, protocol, seconds, timed)
-        self.result.marked.update(marks.flows)
-        counted = self._await_marks(rerun, sender, marks, before, arrived)
-        rerun.client.stop(grace=0)
-        # What the defence still holds in its queue has to come out first.
-        quiet = {"pause": self.testbed.timeout / 400, "timeout": self.testbed.timeout / 8}
-        self.testbed.nodes["security"].call(
-            "flows.await_quiet", interfaces=self.testbed.interfaces("security"), **quiet
+    def describe(self, miss: Miss) -> str:
+        uncounted = f"{self.subject} did not count the marker as '{self.counters[0]}' in {miss.place}."
+        if not miss.arrived:
+            self.require(f"the marker {self.caught} in {miss.place}", False, uncounted)
+        return (
+            f"{self.subject} let the marker through in {miss.place}, after {decimal(max(miss.marks.depths))}."
         )
-        where = place(sender, protocol)
-        if arrived():
-            self._flow, self._missed_at = marks.flows[0], max(marks.depths)
-            self.gaps.append(
-                f"{self.subject} let the marker through in {where}, after {decimal(self._missed_at)}."
+
+    def _caught_in(self) -> str:
+        """The sentence on what the rounds have shown."""
+        depths = self._found.depths.values()
+        several = len({depth.protocol for depth in depths}) > 1
+        ports = sorted({flow.port for flow in self._found.caught})
+        where = ""
+        if len(self.job.timed.all_flows) > 1:
+            listed = ", ".join(map(str, ports)) if len(ports) <= PORTS_NAMED else ""
+            where = (
+                f" on port{'s' if len(ports) > 1 else ''} {listed}" if listed else f" on {len(ports)} ports"
             )
-        elif counted:
-            self._enforcing = True
-            shown = max(marks.depths) if counted >= len(marks.flows) else min(marks.depths)
-            depth = Depth(
-                direction=DIRECTIONS[sender], protocol=protocol, shown=shown, timed=max(shown, marks.timed)
-            )
-            self._depths.append(depth)
-            self.result.depths.append(depth)
-            self.require(f"the marker {self.caught} in {where}", True, "", f"after {shown:,} bytes")
-        return bool(counted) or self._missed_at is not None
-
-    def _await_marks(
-        self, rerun: Rerun, sender: Role, marks: Marks, before: float, arrived: Callable[[], bool]
-    ) -> float:
-        """Waits for the defence to count every marked flow, or for a timeout.
-
-        Returns the count's increase.
-        """
-        began, timeout = time.monotonic(), self.testbed.timeout
-        pause = timeout / 1000
-        while True:
-            counted, waited = self.recorded() - before, time.monotonic() - began
-            sent = not self.testbed.nodes[sender].call("flows.unsent")
-            if counted and ((sent and counted >= len(marks.flows)) or waited > timeout / (32 if sent else 4)):
-                return counted
-            if waited > timeout / 2 or (waited > timeout / 100 and arrived()):
-                return counted
-            time.sleep(pause := pause * 1.5)
-            self._encourage(rerun, marks, waited)
-
-    def _encourage(self, rerun: Rerun, marks: Marks, waited: float) -> None:
-        """Sends UDP markers again, since overload may lose them before the defence sees them."""
-        if marks.flows[0].protocol == "udp":
-            self._injection.repeat()
-
-    def _uncounted(self, sender: Role, protocol: Protocol) -> None:
-        where = place(sender, protocol)
-        failure = f"{self.subject} did not count the marker as '{self.counters[0]}' in {where}."
-        self.require(f"the marker {self.caught} in {where}", False, failure)
+        places = ", ".join(_depth(depth, several) for depth in depths)
+        return f"A marker in the workload's own flows{where} {self.caught}: {places}."
 
     def shown(self) -> tuple[ProofStatus, str]:
-        unreached = "".join(f" It was not sent {cause}." for cause in self._unreached)
-        if not self._depths:
-            if self.probed:
-                return (
-                    "probed",
-                    f"A marker {self.caught} on a port that the workload does not use.{unreached}",
-                )
-            return "unproven", f"No marker could be sent past {self.subject}.{unreached}"
-        several = len({depth.protocol for depth in self._depths}) > 1
-        places = [
-            (f"{depth.protocol.upper()} " if several else "")
-            + f"{depth.direction} after {decimal(depth.shown)}"
-            + (
-                f" of about {decimal(depth.timed)}"
-                if depth.timed > max(2 * FIRST_STEP, 1.1 * depth.shown)
-                else ""
-            )
-            for depth in self._depths
-        ]
-        return (
-            "proven",
-            f"A marker in the workload's own flows {self.caught}: {', '.join(places)}.{unreached}",
+        found = self._found
+        unreached = "".join(
+            f" Nothing was shown {DIRECTIONS[sender]}, since {cause}."
+            for sender, cause in found.unreached.items()
         )
+        if found.depths:
+            whole = found.unreached.keys() <= self.testbed.opaque.keys()
+            return "proven" if whole else "probed", self._caught_in() + unreached
+        if self.probed:
+            return "probed", f"A marker {self.caught} on a port that the workload does not use.{unreached}"
+        return "unproven", f"No marker could be sent past {self.subject}.{unreached}"
 
     def conclude(self, allow_bypass: bool) -> tuple[ProofStatus, str]:
         if not self.gaps:
             return self.shown()
-        if self._flow is None or "server" in self.testbed.opaque:
+        workload, misses = self.job.timed, self._found.misses
+        secret = [flow for flow in workload.all_flows if workload.encrypts(flow.port)]
+        skipping = bool(secret or workload.encrypted) and not self.beyond_cipher_text
+        flow = misses[-1].marks.flows[0] if misses else next(iter(secret or workload.all_flows), None)
+        if flow is None or "server" in self.testbed.opaque:
+            if skipping and self._enforcing:
+                return (
+                    "probed",
+                    f"{self.subject} skips cipher text, and the start of a flow cannot be probed here.",
+                )
             return self.bypassed(allow_bypass, self._enforcing)
-        with self.probes.via(self._flow):
-            start = self._acts_at(0)
-            if start and self.job.timed.encrypted and not self.failed_open:
-                self.require(
-                    f"the marker {self.caught} at the start of a flow on the workload's port", True, ""
-                )
-                return "proven", (
-                    f"A marker {self.caught} at the start of a flow on the workload's port. "
-                    "The cipher text after it was not inspected."
-                )
-            if start is False:
+
+        with self.probes.via(flow):
+            try:
+                for _ in range(START_ROUNDS if skipping else 1):
+                    self.round("at the start of a flow")
+            except Missed as missed:
                 self.gaps.append(
-                    f"On port {self._flow.port} it misses even the start of a flow, {self._ignored}."
+                    f"On port {flow.port} it misses even the start of a flow, {direction(missed.probes)}."
                 )
-            elif start and self._missed_at and self._flow.protocol == "tcp" and not allow_bypass:
-                self.gaps.append(self._find_end(self._missed_at))
-        return self.bypassed(allow_bypass, self._enforcing or bool(start))
+                return self.bypassed(allow_bypass, self._enforcing)
+            except Refused:
+                return self.bypassed(allow_bypass, self._enforcing)
+            if skipping:
+                return self._skips_cipher_text(flow)
+            if misses and flow.protocol == "tcp" and not allow_bypass:
+                self.gaps.append(self._find_end(max(misses[-1].marks.depths)))
+        return self.bypassed(allow_bypass, enforcing=True)
+
+    def _skips_cipher_text(self, flow: Flow) -> tuple[ProofStatus, str]:
+        self.require(f"the marker {self.caught} at the start of a flow on port {flow.port}", True, "")
+        start = (
+            f"A marker {self.caught} at the start of probe connections to port {flow.port}. "
+            "The workload's cipher text was not inspected."
+        )
+        status, clear = self.shown()
+        return (status, f"{clear} {start}") if self._found.depths else ("proven", start)
 
     def _over_udp(self) -> bool:
         return bool(self.probes.redirected and self.probes.redirected.protocol == "udp")
 
     def marked_probes(self, depth: int) -> list[Probe]:
         probes = super().marked_probes(depth)
-        if self._over_udp():
-            return [replace(probes[0], udp_port=self.probes.port)]
-        return probes
+        if self.probes.redirected:
+            probes = [replace(probe, text=LEAD + probe.text) for probe in probes]
+        return [replace(probes[0], udp_port=self.probes.port)] if self._over_udp() else probes
 
     def clean_probes(self, name: str) -> list[Probe]:
-        if self._over_udp():
-            return []
-        return super().clean_probes(name)
-
-    def _acts_at(self, depth: int) -> bool | None:
-        """Whether a probe on the workload's port is caught after so many bytes, or None if refused."""
-        try:
-            self.round(f"after {decimal(depth)}", depth)
-        except Missed as missed:
-            self._ignored = direction(missed.probes)
-            return False
-        except Refused:
-            return None
-        return True
+        return [] if self._over_udp() else super().clean_probes(name)
 
     def _find_end(self, missed_at: int) -> str:
+        """Probes the workload's port at doubling depths."""
         inspected, depth = 0, FIRST_STEP
-        while inspected < min(missed_at, LAST_STEP) and (acts := self._acts_at(depth)) is not None:
-            if not acts:
+        while inspected < min(missed_at, LAST_STEP):
+            try:
+                self.round(f"after {decimal(depth)}", depth)
+            except Missed:
                 return f"Its inspection of a flow ends between {decimal(inspected)} and {decimal(depth)}."
+            except Refused:
+                break
             inspected, depth = depth, depth * 2
         return (
-            f"It catches a small probe on that port after {decimal(inspected)}, so the gap lies deeper, "
+            f"It catches a probe on that port after {decimal(inspected)}, so the gap lies deeper, "
             "or depends on the packets' size, their content or the load."
         )

@@ -30,8 +30,12 @@ class LimitsRate(Passes):
         self._flood(AFTER)
 
     def shown(self) -> tuple[ProofStatus, str]:
-        flood = ", and for a flood before and after it" if self.probed else ""
-        return "proven", f"The limit held in both directions for the workload{flood}."
+        if not self.probed:
+            return "unproven", f"{self.subject} refuses the probes' port, so no flood could test its limit."
+        return (
+            "proven",
+            "The limit held in both directions, for the workload and for a flood before and after it.",
+        )
 
     def _flood(self, when: str) -> None:
         if not self.probed:

@@ -41,7 +41,6 @@ class Passes(Prover):
         super().__init__(defence, job, result)
         self.probes = Probes(self.testbed, FIRST_PORT + defence.resolved.position)
         self.subject = "plain routing" if defence.name == "none" else defence.name
-        self.probed = False  # whether the side probes are in use
 
     def before(self) -> None:
         with self.checking(f"side probes {BEFORE}"):
