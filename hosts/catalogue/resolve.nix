@@ -31,7 +31,7 @@ let
     };
   });
 
-  # Paths would be copied to the Nix store, which a host need not have.
+  # Turns paths into { file = ...; }. In JSON, Nix would copy them to a store, and the host may have none.
   plain =
     value:
     if isPath value then
@@ -70,7 +70,7 @@ let
     "roles"
   ];
 
-  # A wrong `roles` is for the harness to report.
+  # Tolerates an invalid `roles`, which the harness reports with a better message.
   firstRole =
     entry:
     builtins.head (
