@@ -1,7 +1,6 @@
 """No defence that leaves part of the workload uninspected is proven, and unusual sound ones are."""
 
 import csv
-import os
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,6 @@ import pytest
 pytestmark = pytest.mark.live
 
 MISTAKES = Path(__file__).with_name("mistakes.nix")
-PLATFORM = os.environ.get("TOLLGATE_TEST_PLATFORM", "container")
 
 THROUGH = "let the marker through in the workload's own TCP flows"
 REASONS = {
@@ -34,7 +32,7 @@ SOUND = ["sound", "allow-list", "workload-port-only", "relay"]
 
 
 def measure(tollgate, names, *more):
-    return tollgate.measure(*(f"{PLATFORM}/{name}" for name in names), "--with", MISTAKES, *more)
+    return tollgate.measure(*(f"container/{name}" for name in names), "--with", MISTAKES, *more)
 
 
 @pytest.fixture(scope="module")
