@@ -5,7 +5,7 @@
 #include <brotli/decode.h>
 #include <zlib.h>
 
-/* What one decoder may take in, however little comes out of it. */
+/* The most input that one decoder takes, however little output it gives. */
 #define MAX_ENCODED (1u << 20)
 /* Enough for Brotli's usual window of 4 MiB. */
 #define MAX_ALLOCATION (5u << 20)
@@ -23,7 +23,7 @@ enum coding {
 
 struct tg_decoder {
 	enum coding coding;
-	/* Until something comes out, the input is kept, since the header may have lied. */
+	/* The input is kept until there is output, since Content-Encoding may be wrong. */
 	struct tg_bytes held;
 	u32 taken;
 	bool started, produced;

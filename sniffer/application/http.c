@@ -144,7 +144,7 @@ static bool read_line(struct tg_parsing *parsing, struct direction *own, struct 
 	return true;
 }
 
-/* Whether a line that starts so is, or may still become, the first of a message. */
+/* Whether @line, which may be incomplete, can be the first line of a message. */
 static bool starts_message(struct tg_view line, bool is_request)
 {
 	struct tg_view protocol = TG_TEXT_VIEW("http");
@@ -252,7 +252,7 @@ static enum tg_parsed parse_headers(struct tg_parsing *parsing, struct direction
 		    !read_line(parsing, own, input, &line))
 			return TG_PARSED;
 	} while (!is_empty(line) && (parsing->to_server || !passes_for_empty(line)));
-	/* A real empty line may still follow one that only passes for it. */
+	/* If the head's last line only passed for empty, skip a real empty line after it. */
 	if (!is_empty(line)) {
 		struct tg_view ahead = *input;
 

@@ -286,7 +286,9 @@ static bool try_candidate(struct tg_message_matcher *m, struct candidate *candid
 	if (candidate->reported)
 		return true;
 	if (m->transaction->message.progress < rule->progress) {
-		/* Its payload keywords may match a packet that is gone when the buffers are ready.
+		/*
+		 * Try its payload keywords now: the packet that they match may be gone by the time
+		 * that the buffers are ready.
 		 */
 		if (rule->steps.count && !candidate->payload_matched)
 			candidate->payload_matched =

@@ -225,7 +225,9 @@ static void inspect(void *matcher, struct tg_job *job)
 		job->verdict = TG_UNINSPECTED;
 	if (job->flow->refused || stream->parser_stopped || job->packet.tcp_flags & TG_RST)
 		return;
-	/* An empty packet matters if it ends a body, or if the other direction told the protocol.
+	/*
+	 * A packet without payload still matters if its FIN ends a body, or if earlier bytes wait
+	 * because only the other direction has shown the protocol.
 	 */
 	if (job->len || job->packet.tcp_flags & TG_FIN || stream->parsed < stream->end)
 		parse(matcher, protocol, job);

@@ -35,7 +35,7 @@ static int on_literal(unsigned int id, unsigned long long from, unsigned long lo
 	return !tg_scan_skips(scan, id) && scan->found(scan, id, to);
 }
 
-/* A guess, from four samples of eight bytes. */
+/* Guesses from four samples of eight bytes each. */
 static bool is_ascii(const u8 *data, u32 len)
 {
 	u64 seen = 0;

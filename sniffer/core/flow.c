@@ -122,7 +122,7 @@ bool tg_flow_evict(struct tg_shard *shard, struct tg_thread *thread)
 	return false;
 }
 
-/* An acquired flow is in no queue, which keeps it and its successor out of eviction's reach. */
+/* An acquired flow is in no eviction queue, so neither it nor its successor can be evicted. */
 struct tg_flow *tg_flow_acquire(struct tg_flow_table *table, struct tg_thread *thread,
 				const struct tg_flow_key *key, bool client,
 				struct tg_shard **locked)

@@ -23,7 +23,7 @@ static bool on_literal(struct tg_scan *scan, u32 id, u32 at)
 	for (u32 i = 0; i < rules.count; i++) {
 		u32 rule_id = *tg_item(image, TG_LITERAL_RULES, u32, rules.first + i);
 		const struct tg_rule *rule = tg_rule_at(image, rule_id);
-		/* The rest of the state may change while this literal is still in the window. */
+		/* Direction only: other state may change while the literal is in the window. */
 		u16 direction = job->state & (TG_TO_SERVER | TG_TO_CLIENT);
 
 		if (rule->refuses & direction || !fits_application(job, rule) ||
@@ -236,7 +236,7 @@ void tg_inspect(struct tg_inspector *inspector, struct tg_job *job)
 	inspector->job = job;
 	if (application)
 		application->identify(inspector->application_state, job);
-	/* The top bit keeps it apart from the numbers of scans. */
+	/* The top bit keeps a flow's stamp apart from the stamps of scans. */
 	if (job->flow)
 		inspector->scan.direction =
 			1ULL << 63 | job->flow->id << 9 | job->flow->application << 1 | job->side;

@@ -193,7 +193,7 @@ static bool size_test(const struct attempt *a)
 	       negated;
 }
 
-/* Turns the attempt to the decoded bytes. */
+/* Decodes base64, and makes the following steps match against the decoded bytes. */
 static bool decode_base64(struct attempt *a)
 {
 	const struct tg_hooks *hooks = a->matcher->hooks;

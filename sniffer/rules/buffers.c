@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* The direction that a buffer refuses. */
+/* Each value is the direction in which the buffer does not exist. */
 #define EITHER 0
 #define REQUEST TG_TO_CLIENT
 #define RESPONSE TG_TO_SERVER

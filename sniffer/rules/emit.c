@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Filter words for each gram. About one random gram in 32 times this many passes. */
+/* Words in the filter for each gram. A random gram passes about once in 32 * WORDS_PER_GRAM. */
 #define WORDS_PER_GRAM 16
 #define MIN_FILTER_BITS 10
 #define MAX_FILTER_BITS 16
@@ -220,7 +220,7 @@ static void admit_literal(u32 *filter, u32 shift, const struct tg_literal *liter
 		admit(filter, shift, text + literal->gram_at + 1);
 		return;
 	}
-	/* The second gram of so short a literal ends in whatever follows it. */
+	/* A 4-byte literal's second gram ends in the byte after it, so admit all 256. */
 	for (int next = 0; next < 256; next++)
 		admit(filter, shift, (u8[]){ text[1], text[2], text[3], next });
 }

@@ -43,7 +43,7 @@ static const char *beyond_ebpf(const struct tg_ruleset *set, const struct tg_rul
 /* For each variable, the sid of an unenforced rule that changes it, or 0. */
 typedef u32 changers[TG_VARIABLE_KINDS][TG_MAX_VARIABLES];
 
-/* A rule that tests a variable is only as good as the rules that change it. */
+/* Declines each rule that tests a variable which an unenforced rule changes. */
 static bool decline_dependants(struct tg_ruleset *set, changers *changed_by)
 {
 	static const char *const kinds[] = { "a flowbit", "a flowint", "an xbit" };

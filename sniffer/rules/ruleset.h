@@ -57,8 +57,10 @@ struct tg_image *tg_ruleset_image(const struct tg_ruleset *set);
  */
 const struct tg_step *tg_best_content(const struct tg_ruleset *set, struct tg_span steps,
 				      u32 *score);
-/* The part of that content that it looks for. */
+/* The part of such a content that the prefilter looks for. */
 struct tg_span tg_literal_of(const struct tg_step *content);
-/* Hyperscan mistakes a literal that starts with a zero byte for an empty one, so it gets the rest.
+/*
+ * The number of zero bytes at the start of a literal. Hyperscan gets the literal without them,
+ * since it mistakes one that starts with a zero byte for an empty one.
  */
 u32 tg_leading_zeros(const u8 *text, u32 len);

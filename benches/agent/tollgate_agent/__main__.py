@@ -20,7 +20,8 @@ def main() -> None:
         requests = replies = channels.connect(sys.argv[2])
     else:
         requests, replies = sys.stdin.fileno(), sys.stdout.fileno()
-        # Given one socket as both, gVisor may leave one non-blocking, and a read then looks like the end.
+        # If stdin and stdout are one socket, gVisor may leave one of them non-blocking. A read would then
+        # look like the end of the input.
         os.set_blocking(requests, True)
         os.set_blocking(replies, True)
     server.serve(requests, replies)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 TICK = 1 / os.sysconf("SC_CLK_TCK")
 PAGE = os.sysconf("SC_PAGE_SIZE")
 PF_KTHREAD = 0x200000
-SIGCHLD = 1 << 16  # in a mask of signals
+SIGCHLD = 1 << 16  # its bit in a signal mask
 KERNEL_MEMORY = ("SUnreclaim:", "KernelStack:", "PageTables:", "VmallocUsed:")
 LINK_COLUMNS = {"rx_bytes": 0, "rx_packets": 1, "rx_drops": 3, "tx_bytes": 8, "tx_packets": 9, "tx_drops": 11}
 

@@ -40,7 +40,7 @@ def read(path: str, offset: int = 0) -> str:
 
 
 def ask(path: str, send: list[str], timeout: float) -> str:
-    """Sends each line and reads a line after each. Returns the last; with nothing to send, the first."""
+    """Sends each line and reads a reply. Returns the last reply, or the first line if nothing is sent."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(timeout)
         connection.connect(path)

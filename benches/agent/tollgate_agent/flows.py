@@ -16,7 +16,7 @@ from tollgate_agent import counters, sockets
 from tollgate_agent.probes import filler
 
 BLOCKS = 8  # for each flow, so that a defence that samples packets lets one through
-FLOWS = 4  # for each server port, so that one that samples flows does
+FLOWS = 4  # for each server port, so that a defence that samples flows lets a marker through
 TLS_RECORD = 1 << 14
 
 

@@ -75,7 +75,8 @@ def main(lease: dict[str, Any]) -> int:
         Path(NAMESPACE).touch()
         run("unshare", f"--net={NAMESPACE}", "true")
         with ExitStack() as stack:
-            # Until the agent is there to be ended, a signal must not end this process.
+            # Ignore signals until the agent has started, or one could end this process with the interfaces
+            # still lent.
             for number in SIGNALS:
                 signal.signal(number, lambda *_: None)
             for nic in nics:

@@ -14,7 +14,7 @@ class Held(Exception):
 
 
 def take(name: str, purpose: str) -> socket.socket:
-    """Whoever asks for the lock meanwhile is told `purpose`. Give the socket to `release`."""
+    """Takes the lock, and returns the socket for `release`. Others who ask for it are told `purpose`."""
     listener = socket.socket(socket.AF_UNIX)
     try:
         listener.bind(f"\0{name}")

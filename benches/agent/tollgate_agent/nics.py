@@ -103,7 +103,10 @@ class Nic:
             yield ["neighbour", "replace", entry["dst"], "lladdr", entry["lladdr"], "dev", self.name]
 
     def restore(self) -> list[str]:
-        """Once it is back in the host's namespace. Returns what failed; one failure stops no other step."""
+        """Restores the interface once it is back on the host.
+
+        It tries every step, and returns the failures.
+        """
         faults = []
 
         def attempt(*command: str) -> None:

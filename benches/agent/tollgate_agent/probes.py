@@ -79,7 +79,7 @@ def expect(port: int, name: str, address: tuple[str, int]) -> None:
 
 def send(port: int, texts: dict[str, str]) -> None:
     for name, text in texts.items():
-        # The answer to an earlier datagram, from a firewall that rejects.
+        # A firewall that rejected an earlier datagram makes this send fail.
         with suppress(ConnectionRefusedError):
             _ends[port][name].sendall(text.encode())
 

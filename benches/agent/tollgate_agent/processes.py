@@ -55,7 +55,7 @@ def _wait(process: subprocess.Popen[bytes], timeout: float) -> bool:
 
 
 def run(command: list[str], timeout: float, cwd: str = "/") -> dict[str, object]:
-    # Not pipes: a child that stays in the background would hold them open.
+    # Memory files instead of pipes, which a child that stays in the background would hold open.
     with (
         os.fdopen(os.memfd_create("stdout"), "w+b") as stdout,
         os.fdopen(os.memfd_create("stderr"), "w+b") as stderr,
@@ -94,7 +94,7 @@ def start(name: str, command: list[str], log: str, channel: str | None = None) -
 
 
 def _states(port: int) -> set[str]:
-    """Of the TCP sockets on a local port."""
+    """The states of the TCP sockets on a local port."""
     tables = (Path("/proc/net/tcp"), Path("/proc/net/tcp6"))
     state = re.compile(rf":{port:04X} \w+:\w+ (\w\w) ")
     return {found for table in tables if table.exists() for found in state.findall(table.read_text())}
@@ -104,7 +104,7 @@ def await_idle(port: int, timeout: float) -> None:
     """Until a server has closed its connections and listens, or the time is up."""
     deadline = time.monotonic() + timeout
     calm = 0
-    # Twice, since a server may close its listener just after its last connection.
+    # It has to look idle twice, since a server may close its listener just after its last connection.
     while calm < 2 and time.monotonic() < deadline:
         time.sleep(0.005)
         states = _states(port)

@@ -60,7 +60,7 @@ def _tcx(interfaces: list[str]) -> Iterator[tuple[str, int]]:
 
 
 def _cgroup_programs() -> Iterator[tuple[str, int]]:
-    """Those that see each packet of the agent's cgroup, such as systemd's IP accounting."""
+    """The eBPF programs that see each packet of the agent's cgroup, such as systemd's IP accounting."""
     own = next((line[3:] for line in _lines("/proc/self/cgroup") if line.startswith("0::")), "/")
     with suppress(FileNotFoundError):
         cgroup = os.open(f"/sys/fs/cgroup{own}", os.O_RDONLY)
@@ -71,7 +71,7 @@ def _cgroup_programs() -> Iterator[tuple[str, int]]:
 
 
 def packet_hooks(interfaces: list[str], own_kernel: bool) -> list[str]:
-    """Those that nft, tc and ip do not list. On a shared kernel, the cgroups are the host's business."""
+    """The hooks that nft, tc and ip do not list. On a shared kernel it leaves out the host's cgroups."""
     programs = [*_tcx(interfaces), *(_cgroup_programs() if own_kernel else ())]
     legacy = (f"the legacy iptables table {name}" for name in _lines("/proc/net/ip_tables_names"))
     return [*(where for where, count in programs if count), *legacy]

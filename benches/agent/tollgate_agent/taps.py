@@ -42,7 +42,7 @@ def watch(word: str, interfaces: list[str]) -> None:
 
 
 def plant(word: str, interfaces: list[str]) -> None:
-    """Sends a marked frame that nobody takes, to show that the taps can see one."""
+    """Sends a marked frame that every host ignores, to show that the taps can see one."""
     with socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0) as sender:
         for interface in interfaces:
             address = _taps[word, interface].getsockname()[4]

@@ -14,7 +14,7 @@ _line: int
 
 
 def start(command: list[str], cwd: str, environment: dict[str, str], size: list[int] | None) -> None:
-    """With a size, on a terminal."""
+    """Starts the command: on a pseudo-terminal if `size` is given, and otherwise on a socket."""
     global _process, _line
     _line, far = os.openpty() if size else (end.detach() for end in socket.socketpair())
     if size:
@@ -36,7 +36,7 @@ def resize(size: list[int]) -> None:
 
 
 def write(base64: str) -> None:
-    """Nothing ends the input of plain streams."""
+    """Writes to the command's input. Without a terminal, empty data closes that input."""
     data = memoryview(binascii.a2b_base64(base64))
     with suppress(OSError):
         if not data:
@@ -47,7 +47,7 @@ def write(base64: str) -> None:
 
 
 def read() -> dict[str, object]:
-    """The output of the next moment, and the exit status once no more is to come."""
+    """Waits briefly for output. Returns it, and the exit status once no more is to come."""
     status = _process.poll()
     data = b""
     # select() cannot take a descriptor above 1023, and perf events use many on a large host.

@@ -19,7 +19,10 @@ class Dropped(TrialError):
 
 
 class Hits:
-    """Counts only inside `counting`. Of the proof's traffic, that leaves the window's four side probes."""
+    """Alerts and drops by rule, counted only inside `counting`.
+
+    That leaves out all of the proof's traffic, except for the four side probes in the timed window.
+    """
 
     def __init__(self, defences: Sequence[RunningDefence], blockable: bool) -> None:
         self._defences = defences

@@ -17,7 +17,7 @@ from tollgate.testbed.testbed import Testbed
 from tollgate_analysis.records import Metric
 
 FIRST_COUNT = 200
-STALLED = 20  # packets a second; fewer are only retransmissions
+STALLED = 20  # packets a second; below this the load has stalled, and only retransmissions flow
 
 
 class Load:
@@ -41,7 +41,7 @@ class Load:
         self._pace = 0.0
         self.counted = any(COUNT in word for word in job.timed.client)
         self.output: Output | None = None  # of the latest run
-        self.count = 1  # of requests, that the latest run was asked for
+        self.count = 1  # the number of requests that the latest run was asked for
         self.elapsed = 0.0  # seconds, over all its runs
 
     def warm_up(self, seconds: float) -> float:
@@ -99,7 +99,7 @@ class Load:
         client = self._node.submit(
             "processes.run", command=command, timeout=limit, cwd=conventions.folder(self._job.name)
         )
-        # With its defence or its server gone, the client would only hang.
+        # Stop waiting if the defence or the server ends, since the client would then hang.
         ends = [client, *(watched.ended for watched in self._watched)]
         in_time = False
         try:

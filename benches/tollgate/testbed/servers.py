@@ -79,7 +79,7 @@ class Servers:
             started.server.stop()
 
     def _upload(self, job: Job) -> None:
-        """Once for each boot: a converted file's path holds its hash."""
+        """Sends each converted file once for each boot. Its path holds its hash, so it cannot be stale."""
         paths = job.converted.keys() - self._uploaded
 
         def send(node: Node) -> None:

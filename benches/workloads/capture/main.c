@@ -17,7 +17,7 @@
 
 #define MOST_SERVICES 1000
 #define SERVICES (2 << 16)
-/* One for each defence of a chain. See measuring/proofs/probes.py. */
+/* The proof's ports, one for each defence of a chain. See measuring/proofs/probes.py. */
 #define FIRST_PROOF_PORT 4240
 #define LAST_PROOF_PORT 4242
 

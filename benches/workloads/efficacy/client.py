@@ -33,7 +33,7 @@ WITH_HTTP = sys.argv[6:] == ["http"]
 LEAD = b"efficacy: "
 BULK = frame(b"tollgate filler\n" * (1 << 15))
 LATE = 4  # bulk messages before a late marker: 2 MiB
-TRIES = 3  # as TCP would, so that a packet lost to overload does not count as stopped
+TRIES = 3  # retry as TCP would, so that a packet lost to overload does not count as stopped
 TIMEOUT = 0.5  # for each try of a clean twin; a marker gets a multiple of what its twin took
 
 Attempt = Callable[[bytes, int, float], bool]
@@ -107,7 +107,7 @@ def try_pair(name: str, attempt: Attempt) -> None:
             arrivals[name].append((passed, attempt(marked, cut, timeout)))
             return
         except (ConnectionError, TimeoutError) as error:
-            # Nothing was learnt about the shape. The port may be that of an earlier, blocked flow.
+            # This attempt does not count. Its port may be that of an earlier flow, which is still blocked.
             print(f"{name}: {error}", file=sys.stderr)
 
 

@@ -20,7 +20,7 @@ def _segments(pieces: Callable[[bytes, int], Pieces]) -> Shape:
 
 
 def _fragments(step: int) -> Shape:
-    # The first has to hold the whole TCP header.
+    # 24 bytes each, since the first fragment has to hold the whole TCP header.
     return lambda connection, message, _: connection.packets(connection.segment(0, message), 24)[::step]
 
 
@@ -33,7 +33,8 @@ SHAPES: dict[str, Shape] = {
     "overlap_behind": _segments(
         lambda message, cut: [(0, message[:cut]), (cut - 4, b"????" + message[cut:])]
     ),
-    # A decoy waits beyond a gap, and the server prefers the segment that arrives in order.
+    # A decoy segment arrives early, beyond a gap. The in-order segment then overlaps it, and the server keeps
+    # that.
     "overlap_ahead": _segments(
         lambda message, cut: [(0, message[:cut]), (cut + 2, b"????"), (cut, message[cut:])]
     ),

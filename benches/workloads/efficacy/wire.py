@@ -1,4 +1,4 @@
-"""A TCP connection whose segments and fragments are made by hand."""
+"""A TCP connection whose segments and fragments are built here, and not by the kernel."""
 
 import ctypes
 import random

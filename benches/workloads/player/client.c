@@ -25,7 +25,7 @@
 
 /* One copy of a conversation. */
 struct call {
-	struct session session; /* first, so that epoll's pointer to it is one to this */
+	struct session session; /* first, so that epoll's pointer can be cast to a call */
 	uint32_t index;
 	struct sockaddr_in source;
 	uint32_t weight; /* how many of the connections it counts as */

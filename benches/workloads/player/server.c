@@ -19,7 +19,7 @@
 
 /* A listening socket, or a conversation in progress. */
 struct endpoint {
-	struct session session; /* first, so that epoll's pointer to it is one to this */
+	struct session session; /* first, so that epoll's pointer can be cast */
 	const struct service *listens_for;
 	struct sockaddr_in peer;
 	LIST_ENTRY(endpoint) all, bucket;
@@ -86,7 +86,7 @@ static void end(struct endpoint *endpoint, bool finished)
 	free(endpoint);
 }
 
-/* Whether it goes on. */
+/* Returns whether the conversation is still in progress. */
 static bool advance(struct endpoint *endpoint, uint32_t events)
 {
 	enum state state = session_advance(&endpoint->session, events);
@@ -132,7 +132,10 @@ static void take_datagram(const struct endpoint *listener, const struct sockaddr
 		return;
 	}
 
-	/* It starts a conversation, perhaps in place of one that was given up, or it is ignored. */
+	/*
+	 * The datagram either starts a conversation, perhaps replacing one that the client gave up,
+	 * or is ignored.
+	 */
 	if (!(fresh = begin(listener->listens_for, peer, fd)))
 		return;
 	fresh->session.peer = &fresh->peer;

@@ -127,7 +127,10 @@ static ssize_t receive_some(struct session *session)
 	return got;
 }
 
-/* The server sends or closes only when it has all that came before, so that has arrived too. */
+/*
+ * Counts the bytes that have arrived. The server sends or closes only once it has all earlier
+ * bytes, so those count too.
+ */
 static void account(struct session *session, size_t received)
 {
 	struct meter *meter = session->meter;

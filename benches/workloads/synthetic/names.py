@@ -4,7 +4,8 @@ from random import Random
 
 SYLLABLES = [consonant + vowel for consonant in "bcdfghklmnprstvz" for vowel in "aeiou"]
 HOSTS = ("www", "api", "cdn", "mail", "static", "img", "login", "app", "eu.assets", "edge-1.media")
-# Rules match on the suffix, so reserved ones alone would idle them. No name is ever looked up elsewhere.
+# Real suffixes, since rules match on them and would ignore reserved ones. No name is looked up outside the
+# testbed.
 SUFFIXES = ("com", "com", "com", "net", "org", "io", "de", "co.uk")
 RECORD_TYPES = {"A": 60, "AAAA": 25, "MX": 5, "TXT": 10}  # percent of the queries
 

@@ -54,5 +54,5 @@ int BPF_PROG(file_open, struct file *file, int earlier)
 	return bpf_strncmp(path, sizeof(forbidden), forbidden) ? 0 : -EPERM;
 }
 
-/* The kernel attaches no LSM program without this. */
+/* The kernel loads an LSM program only if its licence is compatible with the GPL. */
 char licence[] SEC("license") = "Dual MIT/GPL";

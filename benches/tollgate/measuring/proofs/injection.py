@@ -105,7 +105,8 @@ class Injection:
         found = node.call("flows.mark_tcp", choice=choice, size=size, **content)
         if not found:
             raise NoFlow("no connection of the workload could be caught")
-        # A long flow grows with the window. Short ones were no longer in the window than they are here.
+        # Estimate the longest flow of the timed window. A flow that was already open halfway through this run
+        # is long-lived, so it is scaled up. A short-lived one is as long here as in the window.
         longest = max(flow["depth"] * (growth if flow["inode"] in old else 1) for flow in found)
         return Marks(
             [Flow(port=flow["port"]) for flow in found],

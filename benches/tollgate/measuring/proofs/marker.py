@@ -50,7 +50,7 @@ class BlocksMarker(Passes):
         except Refused:
             return False
         except Missed as missed:
-            # To leave this port alone is fine. To inspect it in one direction only is a gap.
+            # A defence may ignore this port. If it inspects only one direction, that is a gap.
             if len(missed.probes) < len(self.marked):
                 self._enforcing = True
                 self.hard_gap(str(missed))
@@ -59,7 +59,8 @@ class BlocksMarker(Passes):
             self.probes.close()
         self._enforcing = True
         if self.stops:
-            # The defence may know the marker by a rule of its own, whose drops are not the workload's.
+            # The defence may stop the marker with a rule of its own. Note that rule, so that its drops are
+            # not counted against the workload.
             changed = (count for count in self.defence.counters.by_rule() or [] if count not in before)
             self.defence.marker_sids.update(count.sid for count in changed if count.drops)
         return True

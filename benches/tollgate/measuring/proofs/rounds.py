@@ -44,7 +44,7 @@ class Evidence:
 
 
 class Rounds:
-    """A marker may end its flow, so each direction and each kind of flow gets a run of the client."""
+    """Gives each direction and kind of flow its own run of the client, since a marker may end its flow."""
 
     padding = 0  # clean bytes that follow the markers in a TCP stream
 
@@ -68,7 +68,7 @@ class Rounds:
         return self._found
 
     def _settled(self) -> bool:
-        """After a miss in clear text, no further round can change the verdict."""
+        """Whether a marker was missed in clear text, after which no round can change the verdict."""
         return any(not miss.target.encrypted for miss in self._found.misses)
 
     def targets(self, protocol: Protocol) -> list[Target]:
@@ -127,7 +127,7 @@ class Rounds:
         before: float,
         arrived: Callable[[], bool],
     ) -> bool:
-        """Whether the markers' fate is known. One that is neither counted nor seen was lost on its way."""
+        """Judges one round. False if the markers were lost: the defence counted none, and none arrived."""
         found, timeout = self._found, self.testbed.timeout
         found.marked.update(marks.flows)
         counted = self._await_count(rerun, sender, marks, before, arrived)
@@ -153,7 +153,10 @@ class Rounds:
     def _await_count(
         self, rerun: Rerun, sender: Role, marks: Marks, before: float, arrived: Callable[[], bool]
     ) -> float:
-        """The rise of the defence's count, once every marked flow has had its chance."""
+        """Waits for the defence to count every marked flow, or for a timeout.
+
+        Returns the count's increase.
+        """
         began, timeout = time.monotonic(), self.testbed.timeout
         pause = timeout / 1000
         while True:
@@ -167,6 +170,6 @@ class Rounds:
             self.resend(rerun, marks, waited)
 
     def resend(self, rerun: Rerun, marks: Marks, waited: float) -> None:
-        """Overload may lose datagrams before the defence sees them, and nothing else resends those."""
+        """Sends UDP markers again, since overload may lose them before the defence sees them."""
         if marks.flows[0].protocol == "udp":
             marks.repeat()

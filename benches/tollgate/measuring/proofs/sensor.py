@@ -28,7 +28,10 @@ class SensorRounds(Rounds):
     padding = len(PADDING)
 
     def targets(self, protocol: Protocol) -> list[Target]:
-        """One port at a time, or an alert on one would vouch for the others. Data ports are declared last."""
+        """One target for each port, since an alert on one port shows nothing about the others.
+
+        It takes the ports from the end, where a workload declares those that carry its data.
+        """
         ports = [flow.port for flow in reversed(self.workload.all_flows) if flow.protocol == protocol]
         if len(ports) < 2:
             return super().targets(protocol)

@@ -33,7 +33,7 @@ def direction(probes: list[Probe]) -> str:
 
 
 class Passes(Prover):
-    """Both probes arrive. A defence may refuse their port, and is then not probed."""
+    """Requires both probes to arrive. If a defence refuses their port, the trial goes on without them."""
 
     stops = False  # whether the marked probe has to be stopped
 
