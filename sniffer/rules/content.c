@@ -160,6 +160,15 @@ static void parse_isdataat(struct tg_parser *parser, char *value)
 	while ((word = tg_next(&value, ",")))
 		if (tg_choice(parser, word, "relative rawbytes") == 0)
 			step->flags |= TG_RELATIVE;
+	/* Suricata reads isdataat:!1,relative as endswith, which matters after a negated content.
+	 */
+	if (step->flags == (TG_NEGATED | TG_RELATIVE) && !step->variables &&
+	    step->operand[TG_OFFSET] == 1 && parser->notes.content &&
+	    step == last_content(parser) + 1 && step[-1].flags & TG_NEGATED) {
+		step[-1].flags |= TG_AT_END;
+		parser->set->steps.count--;
+		parser->rule->steps.count--;
+	}
 }
 
 /* Marks the steps whose failure is final, which spares the matcher most of its backtracking. */
