@@ -133,6 +133,15 @@ def connections(folder: str) -> list[int]:
     return [_inode(end) for end in sockets.of_workload(folder, socket.IPPROTO_TCP)]
 
 
+def open_requests(folder: str) -> None:
+    """Sends a line feed on each connection that has sent nothing, so that the server accepts it and waits."""
+    for end in sockets.of_workload(folder, socket.IPPROTO_TCP):
+        state = sockets.tcp_info(end)
+        if state.state == sockets.ESTABLISHED and not state.sent:
+            with suppress(OSError):
+                end.send(b"\n", socket.MSG_DONTWAIT | socket.MSG_NOSIGNAL)
+
+
 def mark_again(text: str, tls: bool, padding: int, timeout: float) -> None:
     for number, marked in enumerate(_marked):
         _write(marked, text, number % BLOCKS, tls, padding, timeout / 20)
@@ -216,6 +225,7 @@ def recover(folder: str, age: float, timeout: float) -> bool:
 CALLS = (
     mark_tcp,
     connections,
+    open_requests,
     mark_again,
     unsent,
     udp_ends,

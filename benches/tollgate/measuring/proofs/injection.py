@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from ipaddress import ip_address
+from typing import Any
 
 from tollgate.measuring.reruns import HEADERS, WAYS, Rerun
 from tollgate.model import conventions
@@ -16,6 +17,7 @@ from tollgate.testbed import netfilter
 from tollgate.testbed.testbed import Testbed
 
 UDP_FLOWS = 4  # for each server port
+PAUSES = 6
 
 Address = tuple[str, int]
 
@@ -102,7 +104,10 @@ class Injection:
             "skip": target.skip,
             "awaited": [port for port in declared if target.takes(port)],
         }
-        found = node.call("flows.mark_tcp", choice=choice, size=size, **content)
+        attempt = partial(node.call, "flows.mark_tcp", choice=choice, size=size, **content)
+        found = attempt()
+        if not found and sender == "server" and not target.only:
+            found = self._with_client_paused(rerun, attempt)
         if not found:
             raise NoFlow("no connection of the workload could be caught")
         # Estimate the longest flow of the timed window. A flow that was already open halfway through this run
@@ -114,6 +119,17 @@ class Injection:
             int(longest),
             lambda: node.call("flows.mark_again", **content),
         )
+
+    def _with_client_paused(self, rerun: Rerun, attempt: Callable[..., Any]) -> Any:
+        """A server on one CPU may accept, answer and close without a pause in which to catch its socket."""
+        for _ in range(PAUSES):
+            rerun.client.pause(True)
+            rerun.client.node.call("flows.open_requests", folder=self._folder)
+            if found := attempt(timeout=self._testbed.timeout / 20):
+                return found
+            rerun.client.pause(False)
+            time.sleep(self._testbed.timeout / 200)
+        return []
 
     def _timeout(self, target: Target) -> float:
         """How long to look for a flow. One of several ports may well be idle."""
