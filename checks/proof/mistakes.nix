@@ -43,7 +43,12 @@ in
       "-p tcp --sport 5201 -j ACCEPT"
       "${marked} -j DROP"
     ]);
-    first-megabytes = only "-m connbytes --connbytes 0:3000000 --connbytes-dir both --connbytes-mode bytes";
+    first-megabytes =
+      only "-m connbytes --connbytes 0:3000000 --connbytes-dir both --connbytes-mode bytes"
+      // {
+        # connbytes turns this on.
+        stop = "iptables -F FORWARD; iptables -X FORWARD; sysctl net.netfilter.nf_conntrack_acct=0";
+      };
     every-other-packet = only "-m statistic --mode nth --every 2 --packet 0";
     random-sample = only "-m statistic --mode random --probability 0.4";
     sheds-load = only "-m limit --limit 200/second --limit-burst 100";
@@ -80,7 +85,7 @@ in
         [
           {
             file = log;
-            read.dropped.count = "^refused";
+            read.dropped.count = "refused";
           }
         ];
       proof = "blocks-marker";

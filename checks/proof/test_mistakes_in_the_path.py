@@ -35,6 +35,11 @@ def measure(tollgate, names, *more):
     return tollgate.measure(*(f"container/{name}" for name in names), "--with", MISTAKES, *more)
 
 
+def last(result, defence):
+    """A trial is measured again if the testbed has to boot before its baseline."""
+    return [trial for trial in result.trials if trial.defence == defence][-1]
+
+
 @pytest.fixture(scope="module")
 def result(module_tollgate):
     return measure(module_tollgate, [*REASONS, *SOUND], "--workload", "iperf3-tcp")
@@ -42,7 +47,7 @@ def result(module_tollgate):
 
 @pytest.mark.parametrize("defence", REASONS)
 def test_a_mistake_gives_an_invalid_trial_with_its_reason(result, defence):
-    trial = result.trial(defence=defence)
+    trial = last(result, defence)
     assert (trial.valid, trial.proof.status, trial.proof.cut_short) == (False, "failed", False)
     assert REASONS[defence] in trial.reason
     assert REASONS[defence] in result.stderr
@@ -50,7 +55,7 @@ def test_a_mistake_gives_an_invalid_trial_with_its_reason(result, defence):
 
 @pytest.mark.parametrize("defence", SOUND)
 def test_a_sound_defence_is_proven_deep_in_the_workloads_flow_and_in_both_directions(result, defence):
-    trial = result.trial(defence=defence)
+    trial = last(result, defence)
     assert trial.proof.status == "proven", trial.reason
     depths = {depth.direction: depth for depth in trial.proof.depths}
     assert depths.keys() == {"to server", "to client"}
@@ -61,9 +66,9 @@ def test_a_sound_defence_is_proven_deep_in_the_workloads_flow_and_in_both_direct
 
 def test_alerts_and_drops_are_stored_by_rule_without_the_proofs_own(result):
     # iperf3 opens two connections in the warm-up, and two in the window.
-    assert [(hit.sid, hit.alerts, hit.drops) for hit in result.trial(defence="sound").hits] == [(8, 4, 0)]
-    assert [(hit.sid, hit.drops > 0) for hit in result.trial(defence="too-broad").hits] == [(7, True)]
-    assert result.trial(defence="allow-list").hits is None
+    assert [(hit.sid, hit.alerts, hit.drops) for hit in last(result, "sound").hits] == [(8, 4, 0)]
+    assert [(hit.sid, hit.drops > 0) for hit in last(result, "too-broad").hits] == [(7, True)]
+    assert last(result, "allow-list").hits is None
 
 
 def test_the_run_exits_1_and_the_tidy_file_marks_the_invalid_trials(result):
@@ -76,6 +81,6 @@ def test_the_run_exits_1_and_the_tidy_file_marks_the_invalid_trials(result):
 def test_a_udp_workload_is_marked_in_its_own_datagrams(tollgate):
     result = measure(tollgate, ["tcp-only", "small-packets-only", "sound"], "--workload", "iperf3-udp")
     for name in ("tcp-only", "small-packets-only"):
-        assert "let the marker through in the workload's own UDP flows" in result.trial(defence=name).reason
-    proof = result.trial(defence="sound").proof
+        assert "let the marker through in the workload's own UDP flows" in last(result, name).reason
+    proof = last(result, "sound").proof
     assert (proof.status, [depth.protocol for depth in proof.depths]) == ("proven", ["udp", "udp"])

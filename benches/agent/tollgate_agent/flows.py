@@ -134,12 +134,12 @@ def connections(folder: str) -> list[int]:
 
 
 def open_requests(folder: str) -> None:
-    """Sends a line feed on each connection that has sent nothing, so that the server accepts it and waits."""
+    """Sends one byte on each connection that has sent nothing, so that the server waits for the rest."""
     for end in sockets.of_workload(folder, socket.IPPROTO_TCP):
         state = sockets.tcp_info(end)
         if state.state == sockets.ESTABLISHED and not state.sent:
             with suppress(OSError):
-                end.send(b"\n", socket.MSG_DONTWAIT | socket.MSG_NOSIGNAL)
+                end.send(b"G", socket.MSG_DONTWAIT | socket.MSG_NOSIGNAL)
 
 
 def mark_again(text: str, tls: bool, padding: int, timeout: float) -> None:

@@ -81,7 +81,7 @@ class Hits:
 
     def check_silent(self, name: str, counted: Mapping[str, float], probes_refused: bool) -> None:
         """A rule with noalert drops without a line in the log, so only the totals show it."""
-        silent = counted.get("rule_drops", 0) - counted.get("dropped", 0)
+        silent = counted["rule_drops"] - counted.get("dropped", 0) if "rule_drops" in counted else 0
         if silent > (REFUSED_PROBES if probes_refused else 0) and not self._blockable:
             raise Dropped(
                 f"{name} dropped {silent:,.0f} of the workload's packets by a rule that raises no alert. "

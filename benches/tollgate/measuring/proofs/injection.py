@@ -17,7 +17,8 @@ from tollgate.testbed import netfilter
 from tollgate.testbed.testbed import Testbed
 
 UDP_FLOWS = 4  # for each server port
-PAUSES = 6
+HOLD_SYN = ("-p", "tcp", "--syn", "-j", "DROP")
+LOOKS = 8  # for a connection of a paused client; together they outlast two retransmissions of a SYN
 
 Address = tuple[str, int]
 
@@ -121,14 +122,18 @@ class Injection:
         )
 
     def _with_client_paused(self, rerun: Rerun, attempt: Callable[..., Any]) -> Any:
-        """A server on one CPU may accept, answer and close without a pause in which to catch its socket."""
-        for _ in range(PAUSES):
+        """A server on one CPU may accept, answer and close without a pause in which to catch its socket.
+
+        So the client is paused in its handshakes. They complete when its kernel sends their SYNs again.
+        """
+        timeout = self._testbed.timeout
+        with netfilter.rule(self._testbed.nodes["server"], "raw", "PREROUTING", HOLD_SYN):
+            time.sleep(timeout / 40)
             rerun.client.pause(True)
+        for _ in range(LOOKS):
             rerun.client.node.call("flows.open_requests", folder=self._folder)
-            if found := attempt(timeout=self._testbed.timeout / 20):
+            if found := attempt(timeout=timeout / 20):
                 return found
-            rerun.client.pause(False)
-            time.sleep(self._testbed.timeout / 200)
         return []
 
     def _timeout(self, target: Target) -> float:
