@@ -139,7 +139,8 @@ def test_ebpf_loses_a_block_only_to_newer_blocks_and_counts_that(wire, others, s
     capture += [Connection(1024 + n % 60000, 80 + n // 60000).segment(0, others) for n in range(66000)]
     fence = packets.udp(CLIENT, 9, SERVER, 9, b"").hex()
     passed, counters = wire("ebpf", RULES, "churn", packets=[packet.hex() for packet in capture], fence=fence)
-    assert passed == [False, not stays]
+    # A displaced block may still hold in the table of flows, since the kernel's LRU is only approximate.
+    assert passed == [False, False] or (passed == [False, True] and not stays)
     assert counters["forgotten_blocks"] == (0 if stays else 66001 - 65536)
 
 
