@@ -31,7 +31,7 @@ class RealRules:
 
     @property
     def title(self) -> str:
-        return f"{self.count:,} real rules ({self.count / self.total:.0%} of the set)"
+        return f"{self.count:,} real rules ({self.count / self.total:.1%} of the set)"
 
 
 @dataclass(frozen=True)
